@@ -1,0 +1,1 @@
+"""The bundled businesses, their labelled cases and their encoder."""

@@ -1,0 +1,30 @@
+"""Approved replies on their way out, and what became of them."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from triage_schemas.base import Envelope
+
+
+class Outbound(Envelope):
+    """The value on `tickets.outbox`: a reply that a person approved."""
+
+    approval_id: str = Field(description="One reply is sent for each, however often it arrives.")
+    message_id: str = Field(description="Derived from `approval_id`, with its angle brackets.")
+    to: str
+    subject: str
+    text: str
+    references: tuple[str, ...] = Field((), description="The thread; the last is In-Reply-To.")
+
+
+class Delivery(Envelope):
+    """The value on `tickets.deliveries`. After `unknown`, only a person may send again."""
+
+    approval_id: str
+    message_id: str
+    status: Literal["sent", "failed", "unknown"]
+    via: Literal["smtp", "maildir"]
+    detail: str = ""
+    at: datetime

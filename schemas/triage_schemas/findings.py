@@ -1,0 +1,44 @@
+"""What the classifier and the lookups found."""
+
+from typing import Literal
+
+from pydantic import Field, JsonValue
+
+from triage_schemas.base import Model, Priority
+
+
+class Mark(Model):
+    """A request or a signal, and the sentence behind it."""
+
+    name: str
+    score: float
+    sentence: str
+    by: Literal["model", "lexicon", "language_model"] = "model"
+
+
+class Classification(Model):
+    category: str
+    confidence: float
+    priority: Priority
+    in_scope: bool = True
+    requests: tuple[Mark, ...] = Field((), description="Each category asked for, winner first.")
+    signals: tuple[Mark, ...] = ()
+    doubts: tuple[str, ...] = Field((), description="Why the result should not be acted on.")
+    answers: tuple[str, ...] = Field((), description="Ids of the policy lines that answer it.")
+
+
+class ToolError(Model):
+    kind: Literal["timeout", "unreachable", "refused", "bad_result", "not_allowed"]
+    message: str
+
+
+class Receipt(Model):
+    """One tool call. Someone else's record is `withheld`: its content goes no further."""
+
+    id: str = Field(description="The lookup's name in the profile.")
+    tool: str
+    arguments: dict[str, JsonValue]
+    status: Literal["ok", "not_found", "withheld", "failed"]
+    attempts: int = 1
+    result: JsonValue = None
+    error: ToolError | None = None

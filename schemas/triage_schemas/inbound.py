@@ -1,0 +1,71 @@
+"""What arrives on `tickets.inbound`."""
+
+from datetime import UTC, datetime
+from typing import Any, Literal, Self
+
+from pydantic import ConfigDict, Field, field_validator, model_validator
+
+from triage_schemas.base import Envelope, Model
+
+
+class Open(Model):
+    """Written by outside programs: fields of their own are ignored, and null means absent."""
+
+    model_config = ConfigDict(
+        extra="ignore", validate_by_name=True, serialize_by_alias=True, coerce_numbers_to_str=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_nulls(cls, data: Any) -> Any:
+        return {k: v for k, v in data.items() if v is not None} if isinstance(data, dict) else data
+
+
+class InboundAttachment(Open):
+    filename: str = "attachment"
+    content_type: str = "application/octet-stream"
+    content_base64: str = Field(repr=False)
+
+
+class InboundTicket(Open):
+    """A ticket as JSON."""
+
+    id: str | None = None
+    received_at: datetime | None = Field(None, description="UTC where it has no offset.")
+    sender: str = Field(alias="from", min_length=1)
+    subject: str = ""
+    body: str = ""
+    sender_auth: Literal["pass", "fail"] | None = None
+    attachments: tuple[InboundAttachment, ...] = ()
+    message_id: str | None = None
+    references: tuple[str, ...] = Field((), description="Message-IDs that this one follows.")
+    case_ref: str | None = Field(None, description="The case that this message continues.")
+
+    @field_validator("received_at")
+    @classmethod
+    def _in_utc(cls, value: datetime | None) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+    @field_validator("sender_auth", mode="before")
+    @classmethod
+    def _verdict(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        word = value.strip().lower()
+        return None if word in ("", "none") else word
+
+    @model_validator(mode="after")
+    def _has_content(self) -> Self:
+        if not (self.subject or self.body or self.attachments):
+            raise ValueError("a ticket needs a subject, a body or attachments")
+        return self
+
+
+class Arrival(Envelope):
+    """An accepted inbound record, with its ids and time of receipt settled."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    received_at: datetime
+    raw_mail: bool = Field(description="Whether `content` is an email or an `InboundTicket`.")
+    content: bytes = Field(repr=False)

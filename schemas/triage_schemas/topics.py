@@ -1,0 +1,29 @@
+"""Topic names, before any prefix, and the record headers that Triage reads."""
+
+INBOUND = "tickets.inbound"
+INBOUND_SLOW = "tickets.inbound-slow"
+EXTRACTED = "tickets.extracted"
+EXTRACTED_SLOW = "tickets.extracted-slow"
+CLASSIFIED = "tickets.classified"
+LOOKUPS = "tickets.lookups"
+LOOKUPS_URGENT = "tickets.lookups-urgent"
+EVIDENCE = "tickets.evidence"
+ROUTED = "tickets.routed"
+WRITTEN = "tickets.written"
+
+DRAFTS = "tickets.drafts"
+HUMAN_QUEUE = "tickets.human-queue"
+NO_REPLY = "tickets.no-reply"
+DECISIONS = (DRAFTS, HUMAN_QUEUE, NO_REPLY)
+
+DEAD_LETTER = "tickets.dead-letter"
+OUTBOX = "tickets.outbox"
+DELIVERIES = "tickets.deliveries"
+PRODUCT_SIGNALS = "tickets.product-signals"
+ACCOUNT_HEALTH = "tickets.account-health"
+
+CONTENT_TYPE_HEADER = "content-type"
+RAW_MAIL = "message/rfc822"
+REQUEST_ID_HEADER = "request-id"
+RECEIVED_AT_HEADER = "received-at"
+BLOB_HEADER = "blob"  # the record's value is in the blob store, under this reference

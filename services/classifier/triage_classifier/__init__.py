@@ -1,0 +1,1 @@
+"""Finds a ticket's category, signals and priority with a local model."""

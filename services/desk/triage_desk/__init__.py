@@ -1,0 +1,1 @@
+"""Where a person decides: tickets, approvals and the ledger."""

@@ -1,0 +1,1 @@
+"""Writes the reply from records and policy lines."""

@@ -1,0 +1,1 @@
+"""Reads a ticket, its attachments and the profile's fields."""

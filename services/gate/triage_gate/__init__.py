@@ -1,0 +1,1 @@
+"""The three checkpoints that decide where a ticket goes."""

@@ -1,0 +1,1 @@
+"""Takes mail in by SMTP, IMAP and HTTP, and sends approved replies."""

@@ -1,0 +1,1 @@
+"""Looks up a ticket's records over MCP; also the demo MCP server."""

@@ -1,0 +1,1 @@
+"""What every service stands on: profile, settings, stage runners, telemetry and storage."""

@@ -1,0 +1,150 @@
+"""Works out which of an order's items a customer means, and how many of each."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from typing import Any
+
+from triage_shared.expressions import decimal
+from triage_shared.sentences import split_sentences
+
+Item = Mapping[str, Any]  # with sku, name, quantity and unit_price
+
+_WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+_COUNTS = {word: n for n, word in enumerate(_WORDS, 1)} | {"a": 1, "an": 1, "pair": 2, "dozen": 12}
+_N = rf"(?<![\w$.#-])(\d{{1,2}}|{'|'.join(_WORDS)}|pair|dozen)"
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+_CLAUSE = _words(
+    r"[;:()]| [-–—] |, (?!burnt)| (?=(?:but|though|although|however|while|whereas|except|so) )"
+    r"| (?=and (?:i|we|i'm|i'd|i'll|we'll|we're|keep|keeping|return|returning|send|sending)\b)"
+    r"| (?=not the )"
+)
+_KEEPS = _words(
+    r"(?<!n't )(?<!not )(?<!n't want to )\b(keep|keeping|kept|hang(ing)? on|hold(ing)? on)\b"
+    r"(?! (it|them|on|\w+ing)\b)|\b(stays?|staying)\b(?! (on|down|hot|up|shut))|^(not|except) the "
+    r"|\b(not|n't) (be )?(returning|sending)|^except\b|\b(apart from|other than)\b"
+)
+_PRAISE = _words(
+    r"\b(fine|perfect\w*|lovely|love[ds]?|great|ok|okay|good|happy|intact|beautiful|gorgeous|nice"
+    r"|wonderful|survived|adores?|unharmed|undamaged|in one piece|no (problem|issue|complaint)s?"
+    r"|nothing wrong|works?|brilliant|excellent|fantastic|delighted|pleased|correct|right)\b"
+)
+_NEGATION = _words(r"\b(not|never|stopped|hardly|cannot|no longer|doesnt|dont|wont)\b|n['’]t\b")
+_GOES_BACK = _words(r"\b(return\w*|refund\w*|back|exchang\w+|swap|replac\w+|money)\b")
+_EVERYTHING = _words(
+    r"\b(whole|entire|complete) (order|lot|thing)|\bthe lot\b|\ball of it\b|\bboth (items|things)"
+    r"|\b(return\w*|send\w*|refund\w*)( back| for)? (everything|it all)\b(?! else)"
+)
+_THE_REST = _words(r"\b(the rest|everything else|the others?|other (item|one|thing)s?)\b")
+_SOME = _words(r"\b(some of|several|a few|a couple of (the|them)|half|most of)\b")
+_COUNTED = _words(
+    rf"{_N} (?:out )?of (?:the|them|these|those|my|our|\d|{'|'.join(_WORDS)})"
+    rf"|\b(?:just|only|return\w*|send\w*(?: back)?|keep\w*|refund|other|for) (?:the )?{_N}"
+    r"(?= ?$|[.!?]| (?:back|please|that|which|and|are|is|for|broken|damaged)\b)"
+    rf"|(?:^|\band ){_N} (?:w[ae]\w+|is|are|ha[sd]|have|arrived|came|broke\w*|crack\w*|chip\w*)\b"
+)
+
+
+def _count(word: str) -> int:
+    return _COUNTS.get(word.lower()) or int(word)
+
+
+def _mood(clause: str) -> str:
+    """Whether the goods in a clause are `kept`, only `praised`, or `meant` by the request."""
+    if _KEEPS.search(clause):
+        return "kept"
+    plain = not (_NEGATION.search(clause) or _GOES_BACK.search(clause))
+    return "praised" if plain and _PRAISE.search(clause) else "meant"
+
+
+def _units(
+    item: Item, noun: re.Pattern[str], clauses: list[tuple[str, str]], others: list[re.Pattern[str]]
+) -> int | None:
+    """How many of the item are meant, or None where the words leave it open."""
+    ordered = int(item["quantity"])
+    before_noun = _words(rf"(?:{_N}|\b(an?))(?: ?x)? (?:[a-z&]+ ){{0,3}}?(?:{noun.pattern})")
+    counts: dict[bool, set[int]] = {True: set(), False: set()}
+    for clause, mood in clauses:
+        if not noun.search(clause) and any(other.search(clause) for other in others):
+            continue
+        if mood == "meant" and _SOME.search(clause):
+            return None
+        for match in list(_COUNTED.finditer(clause)) or list(before_noun.finditer(clause)):
+            count = _count(next(group for group in match.groups() if group))
+            if 0 < count < ordered:
+                counts[mood == "meant"].add(count if mood == "meant" else ordered - count)
+    stated = counts[True] or counts[False]
+    if len(stated) > 1 or (counts[False] and stated != counts[False]):
+        return None
+    return stated.pop() if stated else ordered
+
+
+def pick_items(
+    subject: str,
+    text: str,
+    items: list[Item],
+    returned: Iterable[Item],
+    products: Mapping[str, re.Pattern[str]],
+) -> dict[str, Any]:
+    """No item named means all of them; no quantity means every unit that is not yet `returned`.
+
+    `strangers` counts the `products` that the words name when they name nothing on the order.
+    """
+    nouns = {
+        item["sku"]: products.get(item["sku"])
+        or _words(rf"\b{re.escape(item['name'].split(',')[0].split()[-1])}(e?s)?\b")
+        for item in items
+    }
+    clauses = [
+        (clause.strip(), _mood(clause.strip()))
+        for sentence in split_sentences(f"{text[:20_000]}\n\n{subject}")
+        for clause in _CLAUSE.split(sentence)
+    ]
+    moods = {sku: {mood for c, mood in clauses if noun.search(c)} for sku, noun in nouns.items()}
+    several = {item["sku"] for item in items if int(item["quantity"]) > 1}
+    kept = {sku for sku in nouns if "kept" in moods[sku] and sku not in several}
+    kept |= {sku for sku in several if "kept" in moods[sku] and "meant" not in moods[sku]}
+    meant = {sku for sku in nouns if "meant" in moods[sku]} - kept
+    praised = {sku for sku in nouns if "praised" in moods[sku]} - kept
+    if meant - praised:
+        meant -= praised - several  # named once in passing, and said to be fine
+    if _EVERYTHING.search(text):
+        chosen = set(nouns) - kept
+    elif meant:
+        chosen = meant
+    elif praised and not _THE_REST.search(text):
+        chosen = praised
+    else:
+        chosen = set(nouns) - kept - praised
+    chosen = chosen or kept & several or (set(nouns) if len(nouns) == 1 else set())
+
+    gone: Counter[str] = Counter()
+    for line in returned:
+        gone[line["sku"]] += int(line["quantity"])
+    lines, unsure = [], not chosen
+    for item in items:
+        if (sku := item["sku"]) in chosen:
+            others = [noun for other, noun in nouns.items() if other != sku]
+            units = _units(item, nouns[sku], clauses, others) if sku in several else 1
+            unsure |= units is None
+            left = max(int(item["quantity"]) - gone[sku], 0)
+            lines.append({**item, "units": min(units or left, left)})
+    named = any(moods.values())
+    words = f"{subject}\n{text[:20_000]}"
+    return {
+        "lines": lines,
+        "names": [
+            f"{line['units']} × {line['name']}" if line["sku"] in several else line["name"]
+            for line in lines
+        ],
+        "price": sum((decimal(line["unit_price"]) * line["units"] for line in lines), Decimal(0)),
+        "whole_order": sum(n["units"] for n in lines) == sum(int(i["quantity"]) for i in items),
+        "unsure": unsure,
+        "strangers": 0 if named else sum(bool(noun.search(words)) for noun in products.values()),
+    }

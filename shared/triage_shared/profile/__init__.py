@@ -1,0 +1,64 @@
+"""A business as data: one folder, checked whole before anything runs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from triage_shared.errors import UserError
+from triage_shared.profile.documents import Document
+from triage_shared.profile.examples import Example, read_examples
+from triage_shared.profile.model import Config, Replies
+from triage_shared.profile.policies import PolicyLine, read_policies
+from triage_shared.profile.references import References
+
+_STANDARD_REPLIES = Path(__file__).with_name("standard_replies.yaml")
+
+
+class ProfileError(UserError):
+    def __init__(self, folder: Path, problems: list[str]) -> None:
+        count = f"{len(problems)} problem{'s' * (len(problems) > 1)}"
+        super().__init__("\n  ".join([f"the profile in {folder} has {count}:", *problems]))
+        self.problems = problems
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    folder: Path
+    config: Config
+    replies: Replies
+    policies: dict[str, PolicyLine]
+    examples: list[Example]
+
+    @property
+    def default_team(self) -> str:
+        return next(iter(self.config.teams))
+
+    @property
+    def fallback_category(self) -> str:
+        return self.config.classifier.fallback_category or next(reversed(self.config.categories))
+
+
+def load_profile(folder: Path) -> Profile:
+    """Raises `ProfileError` with every problem, each with its file and line."""
+    problems: list[str] = []
+    settings = Document(folder / "profile.yaml", Config, problems)
+    wording = Document(folder / "replies.yaml", Replies, problems)
+    standard = Document(_STANDARD_REPLIES, Replies, problems).value
+    policies = read_policies(folder, problems)
+    config, replies = settings.value, wording.value
+    examples: list[Example] = []
+    if config:
+        references = References(config, settings.dropped)
+        for problem in references.in_config():
+            settings.report(*problem)
+        if replies:
+            named = [*replies.replies, *(str(place[-1]) for place in wording.dropped)]
+            for problem in references.replies_of_rules(named):
+                settings.report(*problem)
+            for problem in references.in_replies(replies, policies):
+                wording.report(*problem)
+        if not any(place[0] == "categories" for place in settings.dropped):
+            examples = read_examples(folder, config, policies, problems)
+    if problems or not (config and replies and standard):
+        raise ProfileError(folder, problems)
+    replies = replies.model_copy(update={"replies": standard.replies | replies.replies})
+    return Profile(folder, config, replies, policies, examples)

@@ -1,0 +1,48 @@
+"""Reads `policies/*.md`: what customers may be told, one citable statement a line."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from triage_schemas.reply import Fact
+from triage_shared.errors import UserError
+from triage_shared.tables import read_text
+
+_ITEM = re.compile(r"\s*[-*+•]\s+(.*\S)")
+_STATEMENT = re.compile(r"\**([A-Za-z][A-Za-z0-9]*-\d+)\**[.:]?\**\s+(.+)")
+
+
+@dataclass(frozen=True)
+class PolicyLine:
+    id: str
+    text: str
+    file: str
+
+    def as_fact(self) -> Fact:
+        return Fact(id=self.id, text=self.text, source=f"policy:{self.file}#{self.id}")
+
+
+def read_policies(folder: Path, problems: list[str]) -> dict[str, PolicyLine]:
+    lines: dict[str, PolicyLine] = {}
+    for path in sorted((folder / "policies").glob("*.md")):
+        try:
+            rows = read_text(path).splitlines()
+        except UserError as error:
+            problems.append(str(error))
+            continue
+        last: PolicyLine | None = None
+        for number, row in enumerate(rows, 1):
+            item = _ITEM.match(row)
+            statement = _STATEMENT.fullmatch(item[1] if item else row.strip())
+            place = f"policies/{path.name}:{number}"
+            if statement and statement[1] in lines:
+                problems.append(f"{place}: {statement[1]} is already in {lines[statement[1]].file}")
+            elif statement:
+                last = lines[statement[1]] = PolicyLine(statement[1], statement[2], path.name)
+            elif item:
+                problems.append(f"{place}: a statement starts with its id, as in `- RET-1. Text`")
+            elif last and row.strip() and not row.startswith("#"):  # a wrapped statement goes on
+                last = lines[last.id] = PolicyLine(last.id, f"{last.text} {row.strip()}", path.name)
+            else:
+                last = None
+    return lines

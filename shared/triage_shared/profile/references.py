@@ -1,0 +1,129 @@
+"""Checks that every name in a profile refers to something."""
+
+import difflib
+from collections.abc import Collection, Iterator
+from graphlib import CycleError, TopologicalSorter
+from typing import Any, get_args
+
+from pydantic import BaseModel
+
+from triage_schemas.base import ReasonCode
+from triage_shared.expressions import Expression, Template
+from triage_shared.profile.documents import Place
+from triage_shared.profile.model import BUILT_IN_NAMES, BUILT_IN_SIGNALS, Config, Replies
+
+Problems = Iterator[tuple[Place, str]]
+
+# Names that exist only in some parts of a profile, by a key on the way there.
+_LOCAL_NAMES = {"record": {"result"}, "wording": {"amount"}, "replies": {"amount", "missing"}}
+
+
+def _walk(value: Any, place: Place) -> Iterator[tuple[Place, Any]]:
+    if isinstance(value, BaseModel):
+        value = dict(value)
+    if isinstance(value, dict | tuple):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _walk(inner, (*place, key))
+    elif value is not None:
+        yield place, value
+
+
+class References:
+    """`dropped` are entries already reported as wrong; naming one is no second problem."""
+
+    def __init__(self, config: Config, dropped: Collection[Place]) -> None:
+        def section(name: str) -> list[str]:
+            broken = [str(place[-1]) for place in dropped if place[0] == name]
+            return [*getattr(config, name), *broken]
+
+        self._config = config
+        self._known = {
+            "team": section("teams"),
+            "category": section("categories"),
+            "field": section("fields"),
+            "signal": [*BUILT_IN_SIGNALS, *section("signals")],
+            "lookup": section("lookups"),
+            "action": section("actions"),
+        }
+        self._names = [*BUILT_IN_NAMES, *section("values")]
+        for kind in ("field", "signal", "lookup"):
+            self._names += self._known[kind]
+
+    def in_config(self) -> Problems:
+        yield from self._names_in(self._config)
+        yield from self._incomplete()
+        for name in sorted({name for name in self._names if self._names.count(name) > 1}):
+            yield (), f"`{name}` names two things; fields, signals, lookups and values share names"
+        uses = {name: value.names for name, value in self._config.values.items()}
+        try:
+            TopologicalSorter(uses).prepare()
+        except CycleError as error:
+            yield ("values", error.args[1][0]), f"defined in a circle: {' → '.join(error.args[1])}"
+
+    def replies_of_rules(self, replies: Collection[str]) -> Problems:
+        for number, rule in enumerate(self._config.rules):
+            if rule.reply and rule.reply not in (*replies, *get_args(ReasonCode), "answer"):
+                yield ("rules", number, "reply"), _unknown("reply", rule.reply, replies)
+
+    def in_replies(self, replies: Replies, policies: Collection[str]) -> Problems:
+        yield from self._names_in(replies)
+        for name, lines in replies.replies.items():
+            for number, line in enumerate(lines):
+                place = ("replies", name, number)
+                if sum(part is not None for part in (line.say, line.policy, line.insert)) != 1:
+                    yield place, "give exactly one of `say`, `policy` and `insert`"
+                if line.policy and line.policy not in policies:
+                    yield place, _unknown("policy line", line.policy, policies)
+
+    def _names_in(self, document: BaseModel) -> Problems:
+        for place, value in _walk(document, ()):
+            if isinstance(value, Expression | Template):
+                local = {name for key in place for name in _LOCAL_NAMES.get(str(key), ())}
+                for name in sorted(value.names - local - set(self._names)):
+                    yield place, _unknown("field, signal, lookup or value", name, self._names)
+            elif isinstance(value, str):
+                key = place[-2] if isinstance(place[-1], int) else place[-1]
+                kind = _KINDS.get(str(key), str(key))
+                if kind in self._known and value not in self._known[kind]:
+                    yield place, _unknown(kind, value, self._known[kind])
+
+    def _incomplete(self) -> Problems:
+        config = self._config
+        on_call = [name for name, team in config.teams.items() if team.on_call]
+        if not on_call:
+            yield ("teams",), "mark one team `on_call: true`, to take urgent tickets"
+        for name, field in config.fields.items():
+            if bool(field.pattern) == bool(field.one_of):
+                yield ("fields", name), "give either `pattern` or `one_of`"
+        for name, lookup in config.lookups.items():
+            if lookup.owner and not config.account:
+                yield ("lookups", name, "owner"), "needs `account`, to know whose it should be"
+        for name, action in config.actions.items():
+            for team in action.approvers.keys() - self._known["team"]:
+                yield ("actions", name, "approvers"), _unknown("team", team, self._known["team"])
+            if "proposed" not in action.wording:
+                yield ("actions", name, "wording"), "needs the sentence for `proposed`"
+            if action.approvers and None not in action.approvers.values():
+                yield ("actions", name, "approvers"), "one team must have no limit (null)"
+        for number, rule in enumerate(config.rules):
+            if rule.reason and not rule.check and not rule.detail:
+                yield ("rules", number), "a rule that gives a `reason` needs a `detail`"
+            for proposal in rule.propose:
+                spec = config.actions.get(proposal.action)
+                if spec and proposal.amount and not spec.approvers:
+                    yield ("rules", number), f"`{proposal.action}` moves money: give it `approvers`"
+
+
+# What a key's text refers to, where the key is not itself the kind.
+_KINDS = {
+    "categories": "category",
+    "sure_only": "category",
+    "fallback_category": "category",
+    "needs": "field",
+    "one_of": "signal",
+}
+
+
+def _unknown(kind: str, name: str, known: Collection[str]) -> str:
+    close = difflib.get_close_matches(name, known, 1)
+    return f"no {kind} is named `{name}`" + (f"; did you mean `{close[0]}`?" if close else "")

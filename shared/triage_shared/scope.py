@@ -1,0 +1,107 @@
+"""What a profile's conditions and templates can say about one ticket."""
+
+import re
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from typing import Any
+
+from jinja2 import StrictUndefined, UndefinedError
+
+from triage_schemas.findings import Classification, Receipt
+from triage_schemas.ticket import Ticket
+from triage_shared.expressions import day
+from triage_shared.fields import settle_fields
+from triage_shared.items import Item, pick_items
+from triage_shared.profile import Profile
+from triage_shared.profile.model import BUILT_IN_SIGNALS
+
+_GIVEN_NAME = re.compile(r"(?!(?:Mrs?|Ms|Miss|Dr|The) )([A-ZÀ-Þ][a-zß-ž]{1,19})(?: [^,@]+)?")
+
+
+class Scope(dict[str, Any]):
+    """Values are worked out when first asked for.
+
+    A field is None unless it has exactly one value, and a lookup is None unless it found a record
+    that the sender may see. A value that rests on something absent fails only where it is used.
+    """
+
+    def __init__(self, profile: Profile, ticket: Ticket) -> None:
+        self.profile, self.config, self.ticket = profile, profile.config, ticket
+        self.found = ticket.classification or Classification(
+            category=profile.fallback_category, confidence=0, priority="normal"
+        )
+        self.fields = settle_fields(self.config, ticket, self.found.category)
+        self.receipts = {receipt.id: receipt for receipt in ticket.receipts}
+        self.signals = {mark.name: mark for mark in self.found.signals}
+        super().__init__(
+            sender=ticket.message.sender,
+            category=self.found.category,
+            priority=self.found.priority,
+            today=ticket.received_at.date(),
+            currency=self.config.currency,
+            answers=self.found.answers,
+        )
+
+    def __missing__(self, name: str) -> Any:
+        config = self.config
+        if name in config.signals or name in BUILT_IN_SIGNALS:
+            return name in self.signals
+        if name in config.lookups:
+            return receipt.result if (receipt := self.receipts.get(name)) else None
+        if name in config.fields:
+            if len(values := self.fields[name]) != 1:
+                return None
+            return values[0] if config.fields[name].kind == "identifier" else Decimal(values[0])
+        if name not in config.values:
+            return getattr(self, f"_{name}")()
+        try:
+            self[name] = config.values[name](self)
+        except (UndefinedError, TypeError, ValueError) as error:
+            self[name] = StrictUndefined(hint=f"`{name}` has no value here: {error}")
+        return self[name]
+
+    def add(self, receipt: Receipt) -> None:
+        self.receipts[receipt.id] = receipt
+        for name in self.config.values:
+            self.pop(name, None)
+
+    def account_id(self) -> str | None:
+        account = self.config.account
+        return str(account.id(self)) if account and self[account.lookup] else None
+
+    def missing(self) -> tuple[str, ...]:
+        """The fields that the category needs and the ticket does not give."""
+        category = self.config.categories[self.found.category]
+        absent = tuple(name for name in category.needs if not self.fields[name])
+        return () if absent and category.unless and category.unless(self) else absent
+
+    def receipts_behind(self, names: Iterable[str]) -> list[Receipt]:
+        """The tool calls that these names rest on, through any values between."""
+        found: dict[str, Receipt] = {}
+        for name in sorted(names):
+            if name in self.receipts and self.receipts[name].status == "ok":
+                found[name] = self.receipts[name]
+            elif name in self.config.values:
+                found |= {r.id: r for r in self.receipts_behind(self.config.values[name].names)}
+        return list(found.values())
+
+    def _first_name(self) -> str:
+        account, name = self.config.account, self.ticket.message.sender_name
+        if account and account.name and self[account.lookup]:
+            name = str(account.name(self))
+        return given[1] if (given := _GIVEN_NAME.fullmatch(name)) else ""
+
+    def _withheld(self) -> list[str]:
+        return [name for name, receipt in self.receipts.items() if receipt.status == "withheld"]
+
+    def _days_since(self) -> Any:
+        return lambda when: (self["today"] - day(when)).days
+
+    def _pick_items(self) -> Any:
+        def pick(items: list[Item], returned: Iterable[Item] = ()) -> Mapping[str, Any]:
+            message = self.ticket.message
+            elsewhere = [m.sentence for m in self.found.requests if m.sentence not in message.text]
+            words = "\n".join([message.text, *elsewhere])
+            return pick_items(message.subject, words, items, returned, self.config.products)
+
+        return pick
