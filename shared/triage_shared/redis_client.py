@@ -1,0 +1,52 @@
+"""Opens Redis the same way for every service."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from redis import exceptions
+from redis.asyncio import BlockingConnectionPool, Redis
+from redis.asyncio.retry import Retry
+from redis.backoff import ExponentialWithJitterBackoff
+
+from triage_shared.errors import UserError
+from triage_shared.settings import Settings
+
+# Redis is down, loading, full, or has become a replica. The same call may work later.
+UNAVAILABLE = (
+    exceptions.ConnectionError,
+    exceptions.TimeoutError,
+    exceptions.OutOfMemoryError,
+    exceptions.ReadOnlyError,
+)
+
+
+def key_prefix(settings: Settings, owner: str) -> str:
+    """Starts each of a service's keys: its hash tag, and the version of the stored format."""
+    return f"{{{settings.topic_prefix}triage-{owner}}}:v1:"
+
+
+@asynccontextmanager
+async def open_redis(settings: Settings, *, text: bool = True) -> AsyncIterator[Redis]:
+    """A pooled client that has answered once. Replies are `str`, or `bytes` without `text`.
+
+    A lost connection is retried for about two seconds, so a command may run twice. The URL carries
+    the password and TLS options: `rediss://:PASSWORD@host:6380/0?ssl_ca_certs=/path/ca.pem`.
+    """
+    try:
+        pool = BlockingConnectionPool.from_url(
+            settings.redis_url,
+            max_connections=64,
+            timeout=10,
+            socket_timeout=10,
+            socket_connect_timeout=3,
+            decode_responses=text,
+            retry=Retry(ExponentialWithJitterBackoff(base=0.05, cap=1), retries=5),
+        )
+    except ValueError:
+        raise UserError("TRIAGE_REDIS_URL must be a redis://, rediss:// or unix:// URL") from None
+    async with Redis.from_pool(pool) as redis:
+        try:
+            await redis.ping()
+        except exceptions.RedisError as error:
+            raise UserError(f"cannot use the Redis at TRIAGE_REDIS_URL: {error}") from None
+        yield redis
