@@ -1,0 +1,1 @@
+"""Runs Triage and its servers on one machine, for `make`, the tests and the benchmarks."""

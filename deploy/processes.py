@@ -1,0 +1,159 @@
+"""A background process with a folder of its own, which a later program can find and stop."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+import psutil
+
+_handed_out: set[int] = set()
+
+
+class StartError(Exception):
+    """Something did not start. The message says why, or what to install."""
+
+
+def free_port() -> int:
+    """A loopback port that is free now, and that this program was not given before."""
+    while True:
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            port: int = listener.getsockname()[1]
+        if port not in _handed_out:
+            _handed_out.add(port)
+            return port
+
+
+def listening(port: int) -> bool:
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Process:
+    """Writes its output to `folder/log`. As a context manager it is started, then killed."""
+
+    def __init__(
+        self,
+        folder: Path,
+        command: Sequence[str | Path] = (),
+        env: Mapping[str, str] | None = None,
+        ports: Sequence[int] = (),
+    ) -> None:
+        self.folder = folder
+        self.command = command
+        self.env = dict(env or {})
+        self.ports = ports
+        self._child: subprocess.Popen[bytes] | None = None
+        self._log_start = 0
+
+    def __enter__(self) -> Self:
+        try:
+            return self.start()
+        except BaseException:
+            self.kill()
+            raise
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()
+
+    def prepare(self) -> None:
+        """Write what the command needs."""
+
+    def ready(self) -> bool:
+        return all(map(listening, self.ports))
+
+    def start(self) -> Self:
+        """Return when it is ready. After `kill` or `stop`, it comes back with its data."""
+        self.launch()
+        self.wait_ready()
+        return self
+
+    def launch(self) -> None:
+        """Start it unless it is running, and do not wait."""
+        if self.running():
+            return
+        if taken := [port for port in self.ports if listening(port)]:
+            raise StartError(f"{self.folder.name} needs port {taken[0]}, which is in use")
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.prepare()
+        with (self.folder / "log").open("ab") as log:
+            self._log_start = log.tell()
+            self._child = subprocess.Popen(
+                self.command,
+                env=os.environ | self.env,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        started = _start_time(psutil.Process(self._child.pid))
+        (self.folder / "pid").write_text(json.dumps([self._child.pid, started]))
+
+    def wait_ready(self, timeout: float = 180) -> None:
+        if not _within(timeout, lambda: not self.running() or self.ready()) or not self.running():
+            state = f"was not ready in {timeout:g} s" if self.running() else "exited"
+            raise StartError(
+                f"{self.folder.name} {state}; {self.folder / 'log'} ends:\n{self.log()[-3000:]}"
+            )
+
+    def log(self) -> str:
+        """Its output since the last launch."""
+        return (self.folder / "log").read_bytes()[self._log_start :].decode(errors="replace")
+
+    @property
+    def pid(self) -> int | None:
+        """None once it has ended. The start time tells it from a stranger with the same id."""
+        if self._child:
+            return self._child.pid if self._child.poll() is None else None
+        with suppress(FileNotFoundError, psutil.NoSuchProcess):
+            pid, started = json.loads((self.folder / "pid").read_text())
+            process = psutil.Process(pid)
+            if abs(_start_time(process) - started) < 1.5 and process.status() != "zombie":
+                return process.pid
+        return None
+
+    @property
+    def returncode(self) -> int | None:
+        return self._child.poll() if self._child else None
+
+    def running(self) -> bool:
+        return self.pid is not None
+
+    def send_signal(self, number: int) -> None:
+        if pid := self.pid:
+            with suppress(ProcessLookupError):
+                os.kill(pid, number)
+
+    def stop(self, timeout: float = 30) -> None:
+        """SIGTERM, and SIGKILL if that has not ended it in time."""
+        self.send_signal(signal.SIGTERM)
+        _within(timeout, lambda: not self.running())
+        self.kill()
+
+    def kill(self) -> None:
+        """SIGKILL, to its workers too."""
+        if pid := self.pid:
+            with suppress(ProcessLookupError):
+                os.killpg(pid, signal.SIGKILL)
+            _within(30, lambda: not self.running() and not any(map(listening, self.ports)))
+        (self.folder / "pid").unlink(missing_ok=True)
+
+
+def _start_time(process: psutil.Process) -> float:
+    """Seconds since boot, which a change of the clock leaves alone."""
+    return process.create_time() - psutil.boot_time()
+
+
+def _within(seconds: float, condition: Callable[[], bool]) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.05)
+    return True
