@@ -1,0 +1,46 @@
+"""Every topic, what it carries, and who reads and writes it."""
+
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from triage_schemas import topics
+from triage_schemas.dead_letter import DeadLetter
+from triage_schemas.decision import Decision
+from triage_schemas.delivery import Delivery, Outbound
+from triage_schemas.inbound import InboundTicket
+from triage_schemas.insights import AccountHealth, ProductSignal
+from triage_shared.stages import STAGES
+
+
+class Group(NamedTuple):
+    """A consumer group."""
+
+    name: str
+    service: str
+    reads: tuple[str, ...]
+    writes: tuple[str, ...]
+
+
+GROUPS = (
+    *(Group(stage.name, stage.service, (stage.reads,), stage.writes) for stage in STAGES),
+    Group("gateway", "gateway", (topics.OUTBOX,), (topics.INBOUND, topics.DELIVERIES)),
+    Group(
+        "desk",
+        "desk",
+        (*topics.DECISIONS, topics.DELIVERIES),
+        (topics.OUTBOX, topics.PRODUCT_SIGNALS, topics.ACCOUNT_HEALTH),
+    ),
+)
+SERVICES = tuple(dict.fromkeys(group.service for group in GROUPS))
+
+TOPICS: dict[str, type[BaseModel]] = {
+    **{stage.reads: stage.takes for stage in STAGES},
+    topics.INBOUND: InboundTicket,
+    **dict.fromkeys(topics.DECISIONS, Decision),
+    topics.DEAD_LETTER: DeadLetter,
+    topics.OUTBOX: Outbound,
+    topics.DELIVERIES: Delivery,
+    topics.PRODUCT_SIGNALS: ProductSignal,
+    topics.ACCOUNT_HEALTH: AccountHealth,
+}

@@ -1,0 +1,48 @@
+"""What a service is given to run on: the bus, its health and the signal to stop."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+
+from triage_shared.kafka.connection import open_bus
+from triage_shared.kafka.member import Member
+from triage_shared.kafka.settings import KafkaSettings
+from triage_shared.kafka.worker import Handler, Job, Process
+from triage_shared.settings import Settings
+from triage_shared.telemetry.health import Health
+from triage_shared.telemetry.settings import TelemetrySettings
+
+
+class Runtime(Process):
+    async def consume(
+        self,
+        group: str,
+        topics: Sequence[str],
+        handler: Handler,
+        *,
+        rescue: Handler | None = None,
+        retry_on: tuple[type[Exception], ...] = (),
+        max_records: int = 256,
+    ) -> None:
+        """Hand batches to `handler` until `stopping` is set, committing each after it returns.
+
+        An exception in `retry_on` repeats the batch; any other comes out with the batch not
+        committed. A record that keeps killing the process goes to `rescue`, or to the dead letters.
+        """
+        self.health.clear(STARTING)
+        await Member(self, Job(group, topics, handler, rescue, retry_on, max_records)).run()
+
+
+STARTING = "service"  # the part that is not ready until the service first consumes
+
+
+@asynccontextmanager
+async def open_runtime(
+    settings: Settings,
+    service: str,
+    kafka: KafkaSettings | None = None,
+    health: Health | None = None,
+) -> AsyncIterator[Runtime]:
+    health = health or Health(TelemetrySettings().stall_seconds)
+    async with open_bus(settings, kafka, client=f"triage-{service}", patient=True) as bus:
+        yield Runtime(bus, health, asyncio.Event(), asyncio.Lock())

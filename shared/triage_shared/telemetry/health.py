@@ -1,0 +1,59 @@
+"""Liveness is progress; readiness is progress with nothing wrong."""
+
+import asyncio
+import faulthandler
+import sys
+import time
+
+import structlog
+
+log = structlog.get_logger()
+
+
+class Health:
+    """Written by the service and read by the endpoint's thread."""
+
+    def __init__(self, stall_seconds: float) -> None:
+        self._stall_seconds = stall_seconds
+        self._beats: dict[str, float] = {}
+        self._problems: dict[str, str] = {}
+
+    def beat(self, loop: str) -> None:
+        """A loop made progress, or found nothing to do. From now on it is expected to."""
+        self._beats[loop] = time.monotonic()
+
+    def problem(self, part: str, detail: str) -> None:
+        if self._problems.get(part) != detail:
+            log.warning("not_ready", part=part, detail=detail)
+        self._problems[part] = detail
+
+    def clear(self, part: str) -> None:
+        if self._problems.pop(part, None):
+            log.info("ready", part=part)
+
+    def stalled(self) -> dict[str, str]:
+        """The loops that have used half of the time after which the process exits."""
+        now = time.monotonic()
+        return {
+            loop: f"no progress for {now - at:.0f} s"
+            for loop, at in self._beats.copy().items()
+            if now - at > self._stall_seconds / 2
+        }
+
+    def problems(self) -> dict[str, str]:
+        return self._problems | self.stalled()
+
+    async def watch(self) -> None:
+        """End the process when a loop stalls, so that its partitions move on.
+
+        faulthandler's timer needs no interpreter lock, so it also ends a runaway C call.
+        """
+        while True:
+            if not self.stalled():
+                exit_after(self._stall_seconds / 2)
+            await asyncio.sleep(1)
+
+
+def exit_after(seconds: float) -> None:
+    """Print each thread's frames and exit with status 1, unless this is called again first."""
+    faulthandler.dump_traceback_later(seconds, exit=True, file=sys.stderr)
