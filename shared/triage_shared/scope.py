@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from datetime import date
 from decimal import Decimal
 from typing import Any
 
@@ -51,7 +52,8 @@ class Scope(dict[str, Any]):
         if name in config.fields:
             if len(values := self.fields[name]) != 1:
                 return None
-            return values[0] if config.fields[name].kind == "identifier" else Decimal(values[0])
+            textual = config.fields[name].kind in ("identifier", "date")
+            return values[0] if textual else Decimal(values[0])
         if name not in config.values:
             return getattr(self, f"_{name}")()
         try:
@@ -64,6 +66,16 @@ class Scope(dict[str, Any]):
         self.receipts[receipt.id] = receipt
         for name in self.config.values:
             self.pop(name, None)
+
+    def arguments_for(self, name: str) -> dict[str, Any] | None:
+        """What to call a lookup with, or None where it does not apply to this ticket."""
+        lookup = self.config.lookups[name]
+        if lookup.when and not lookup.when(self):
+            return None
+        arguments = {key: value(self) for key, value in lookup.arguments.items()}
+        if None in arguments.values():
+            return None
+        return {k: str(v) if isinstance(v, Decimal | date) else v for k, v in arguments.items()}
 
     def account_id(self) -> str | None:
         account = self.config.account
@@ -83,7 +95,7 @@ class Scope(dict[str, Any]):
                 found[name] = self.receipts[name]
             elif name in self.config.values:
                 found |= {r.id: r for r in self.receipts_behind(self.config.values[name].names)}
-        return list(found.values())
+        return [found[name] for name in self.receipts if name in found]
 
     def _first_name(self) -> str:
         account, name = self.config.account, self.ticket.message.sender_name
@@ -105,3 +117,14 @@ class Scope(dict[str, Any]):
             return pick_items(message.subject, words, items, returned, self.config.products)
 
         return pick
+
+
+class With(dict[str, Any]):
+    """A scope, and some names more."""
+
+    def __init__(self, scope: Scope, **names: Any) -> None:
+        super().__init__(names)
+        self._scope = scope
+
+    def __missing__(self, name: str) -> Any:
+        return self._scope[name]

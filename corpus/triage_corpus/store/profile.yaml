@@ -125,10 +125,12 @@ lookups:
     tool: lookup_customer_account
     arguments: {email: sender}
     when: about_an_order or data_request or priority == 'urgent'
+    expect: customer.email | lower == sender
   order:
     tool: lookup_order
     arguments: {order_id: order_id}
     when: customer and (about_an_order or priority == 'urgent')
+    expect: order.id == order_id
     owner: order.customer_id
 
 values:

@@ -33,6 +33,13 @@ class Profile:
         return next(iter(self.config.teams))
 
     @property
+    def on_call_team(self) -> str:
+        """The team of the profile's first urgent rule, else its first team on call."""
+        teams = self.config.teams
+        named = [rule.team for rule in self.config.rules if rule.check == "urgent" and rule.team]
+        return next(name for name in (*named, *teams) if teams[name].on_call)
+
+    @property
     def fallback_category(self) -> str:
         return self.config.classifier.fallback_category or next(reversed(self.config.categories))
 

@@ -1,0 +1,172 @@
+# Wrenhaven Lettings, an invented letting agent with no records to check.
+# H-numbers are the rules in handbook.md.
+format: 1
+name: Wrenhaven Lettings
+currency: GBP
+
+mail:
+  addresses: [help@wrenhaven.example.test]
+  domains: [wrenhaven.example.test]
+  auth_host: mx.wrenhaven.example.test
+
+classifier: {encoder: tuned, fallback_category: other}
+
+teams:  # H15
+  front_desk: {description: Everything not assigned elsewhere}
+  maintenance: {description: Repairs}
+  accounts: {description: Rent and money}
+  property_manager: {description: "Deposits, neighbours and disputes"}
+  emergency_oncall: {description: Hazards, on_call: true}
+
+categories:  # H1-H8, H14 and H15, in the order of H9
+  repair: {description: "Anything broken, unsafe, damp or infested", team: maintenance, needs: [flat]}
+  keys_access: {description: "Keys, fobs, lockouts and our inspections", needs: [flat]}
+  neighbour_complaint: {description: Another resident's behaviour, team: property_manager, needs: [flat]}
+  rent: {description: "Payments, due dates, arrears and increases", team: accounts}
+  deposit_move_out: {description: "Notice, check-out and the tenancy deposit", team: property_manager}
+  tenancy_question: {description: "Pets, guests, decorating, bins, parking and other house rules"}
+  viewing_enquiry: {description: Viewing or applying for a flat, priority: low}
+  other: {description: "Unclear, out of scope or machine-made"}
+
+signals:
+  gas: &hazard  # H12
+    description: Any hint of gas or carbon monoxide
+    priority: urgent
+    category: repair
+    threshold: 0.3
+    words:
+      - \b(smell(s|ed|t|ing)?|whiff|stinks?|odou?r|reeks?) (of |like )?gas\b|\bgas(sy)? (leak\w*|smell|odou?r)
+      - \b(monoxide|co) (alarm|detector) (\w+ ){0,2}(going off|went off|sounding)|\b(rotten|bad) eggs?\b
+    hints:
+      - \b(gas\w*|monoxide|co|egg\w*|sulph?\w+|sulfur\w*|cabbage|hiss\w*|fumes?|soot\w*|flue|flames?|pilot)\b
+      - \b(headaches?|dizz\w+|nause\w+|drows\w+|sleepy|light-?headed|woozy|groggy|queasy|faint)\b
+  fire:
+    <<: *hazard
+    description: Any hint of fire, smoke, scorching or sparks
+    words:
+      - \b(caught|is on|was on) fire\b|\bscorch(ed| marks?)\b|\b(sparked|sparking|smou?ldering)\b
+      - \bburning (smell|plastic|rubber)\b|\bsmell(s|ed|t|ing)? (of|like) (\w+ )?(burning|hot plastic)\b
+      - \bsparks? (came|come|flew|shot|coming|flying|from)\b
+    hints:
+      - \b(fire|flames?|smok\w+|spark\w*|burn\w*|scorch\w*|singe\w*|charr\w+|melt\w*|overheat\w*|blacken\w*)\b
+      - \b(flash\w*|crackl\w+|sizzl\w+|fizz\w*|buzz\w*|fishy|acrid|glow\w*|brown)\b
+  flood:
+    <<: *hazard
+    description: Flooding or spreading water
+    words: ['\b(burst pipe|pipe (has |just )?burst)\b|\bwater (is |was )?(pouring|gushing)\b']
+    hints:
+      - \b(flood\w*|pour\w*|gush\w*|burst|overflow\w*|spread\w*|soak\w*|sodden|squelch\w*|puddle\w*|pool\w*)\b
+      - \b(bulg\w+|sagg?\w*|ceiling|spray\w*|stream\w*|ankles?|towels|buckets)\b
+  wiring:
+    <<: *hazard
+    description: Exposed wiring or electric shocks
+    words: ['\b(exposed|bare|live) (\w+ )?(wires?|wiring|cables?)\b|\belectric(al)? shock']
+    hints: ['\b(wires?|wiring|cables?|copper|shocks?|tingl\w+|zap\w*|jolt\w*|sockets?)\b']
+  door:
+    <<: *hazard
+    description: A flat or street door that will not shut or lock
+    words:
+      - \b(front|flat|street|main|entrance|communal) door (won'?t|will not|doesn'?t|does not|can'?t) (shut|lock|close|latch)\b
+    hints: ['\b(doors?|latch\w*|lock(s|ing)?|bolt|walk (straight |right )?in)\b']
+  no_service:  # H13
+    description: No heating, hot water, running water, electricity or working toilet now
+    categories: [repair]
+    priority: high
+  locked_out: {description: Locked out, categories: [repair, keys_access], priority: high}
+  threatened: {description: Threatened or harassed, priority: high, threshold: 0.4}
+  legal: {description: Legal or council action against us, threshold: 0.4}  # H24
+  damp: {description: Damp or mould, threshold: 0.4}
+  disputed_deduction: {description: Disputes a deduction from the deposit, categories: [deposit_move_out]}
+  short_notice: {description: Leaving on short notice, categories: [deposit_move_out]}
+  money_request:  # H25
+    description: Wants money back, a reduction or their payments checked, or cannot pay
+    threshold: 0.4
+  not_allowed: {description: "Asks to sublet, take paying guests or smoke indoors", threshold: 0.4}
+
+fields:
+  flat:  # H10
+    label: your flat number
+    pattern:
+      - >-
+        (?x: (?: \b(?:flat|flt|ap+art\w*ment|ap+t|unit|no|nr|number) (?![a-z]) [\s.:\#,-]{0,3}
+        (?: (?:number|num|no|nr)\b [\s.:\#]{0,3} )? (?:is\ )? | \# ) (\d{1,3})
+        (?: [-/]?([a-h])\b | \ -?\ ?([b-h])\b(?![-'.]\w) | \ (a)(?=\s*(?:$|[^\w\s]|\n)|\ (?:and|is|has|here|the|i|we|my|in|at)\b) | (?![\w%]|[.,:/]\d) ) )
+      - (?<![\w£$.:/-])([1-9]\d?)([a-f])(?![\w/-])
+    sure:
+      - \b(my|our) (own )?(flat |one |place |address )?(is |number is |[,(:] ?)?§(?! neighbour)
+      - \b(i|we)('m|'re|m| am| are| live| rent| stay| moved| am living| are living)( (right|directly|just|below|above|underneath|upstairs|downstairs|next door|here|opposite|the tenants?))*( (in|into|at|of))? §
+      - \b(here|us|me|mine|ours) (in|at) §|§ here\b|\bthis is \w+( \w+)? (in|from|at) §|\b(my|our) (\w+ ){1,2}(in|at) §(?<!neighbour in §)(?<!neighbours in §)(?<!neighbor in §)(?<!friend in §)
+      - (\A|\n|[.!?] |thanks,? |regards,? |cheers,? )((?-i:[A-Z])[\w.'&-]* ?){0,3}([,(:-]|from|at)? ?§\)?\.?[ \t]*(\Z|\n|, (?-i:[A-Z]))(?<!noise from §)
+      - (\A|\n|[.!?] )\w+( \w+)?(,| -| \() ?§\)?\.?\s*\Z
+    reject:
+      - § (?-i:[A-Z])\w+ (road|rd|street|st|lane|avenue|close|way)\b|§ (bus|weeks?|days?|months?|years?|hours?|printer|glasses)\b
+      - \b(neighbou?rs?|man|woman|lady|bloke|guy|chap|couple|family|people|students|lads|lot|kids|person|residents?|friend|whoever|dog|party|noise|music|smoke)( \w+){0,4},? (in|at|from|of) §
+      - \b(upstairs|downstairs|next door|above( me| us)?|below( me| us)?|opposite|across the \w+),? (in |at |\(|is )?§
+      - §('s| above| below| upstairs| downstairs| next door| opposite)\b|\b(knocked|knock|spoke|asked|told|tried|rang)( on| at| to| with)? §
+      - \b(reference|ref|code|error|order|invoice|ticket|bay|space|clause|section|page|item|form|job|fuse|size)\.?:? ?§
+    sure_only: [neighbour_complaint]
+  leaving_on:  # H24 with DEP-3
+    label: your leaving date
+    kind: date
+    pattern:
+      - \b(?P<day>\d\d?)(?:st|nd|rd|th)? (?:of )?(?P<month>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b(?:,? (?P<year>20\d\d))?
+      - \b(?P<month2>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]* (?:the )?(?P<day2>\d\d?)(?:st|nd|rd|th)?\b(?:,? (?P<year2>20\d\d))?
+      - \bend of (?P<month3>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b
+      - \b(?P<day4>\d\d?)[/.](?P<month4>\d\d?)[/.](?P<year4>(?:20)?\d\d)\b
+    sure: ['\b(leav\w+|mov\w+ out|vacat\w+|last day|be out|be gone|end\w*|terminat\w+|with effect)\b[^.\n]{0,45}§']
+    sure_only: [deposit_move_out]
+    categories: [deposit_move_out]
+    fallback: []
+
+values:
+  gives_notice: "'DEP-4' in answers[:2] or 'DEP-5' in answers[:2] or answers[:1] == ('DEP-3',)"
+  notice_days: -days_since(leaving_on) if leaving_on else none
+
+always_list_missing: true  # H10
+
+rules:  # The first that matches decides. Machine mail (H16) is set aside before any of them.
+  - {id: H17, check: urgent, team: emergency_oncall}
+  - {id: H29, check: failure, team: front_desk}
+  - {id: H18, check: failed_authentication, team: front_desk}
+  - {id: H19, check: out_of_scope}
+  - {id: H20, check: unreadable_attachment, categories: [other]}
+  - {id: H21, check: ambiguous_request}
+  - {id: H22, check: multiple_requests}
+  - {id: H23, check: conflicting_identifiers}
+  - id: H24
+    when: legal or threatened or damp or disputed_deduction
+    reason: needs_specialist
+    detail: >-
+      {{ 'Flat ' ~ flat if flat else sender }} raises {{ ['legal or council action' if legal else '',
+      'threats or harassment' if threatened else '', 'damp or mould' if damp else '',
+      'a disputed deduction' if disputed_deduction else ''] | select | listed }}.
+    team: property_manager
+    reply: for_the_manager
+  - id: H24
+    when: (0 <= notice_days < 59 and (gives_notice or short_notice)) if leaving_on else short_notice
+    reason: needs_specialist
+    detail: "{{ 'Flat ' ~ flat if flat else sender }} wants to leave {{ 'on ' ~ leaving_on if leaving_on else 'early' }}, on short notice."
+    team: property_manager
+    reply: short_notice
+  - id: H25
+    when: money_request
+    reason: needs_specialist
+    detail: "{{ 'Flat ' ~ flat if flat else sender }} asks about their own money."
+    next_step: Check the rent account before promising anything.
+    team: accounts
+    reply: money
+  - id: H26
+    when: not_allowed
+    reason: not_entitled
+    detail: "{{ 'Flat ' ~ flat if flat else sender }} asks to sublet, take paying guests or smoke indoors."
+    team: property_manager
+    reply: not_allowed
+  - {id: H27, check: missing_evidence}
+  - {id: H28, check: unanswered, when: not (no_service or locked_out)}
+  - {id: H29, check: low_confidence, team: front_desk}
+  - {id: H30, categories: [repair], reply: repair}
+  - {id: H30, categories: [neighbour_complaint], reply: complaint}
+  - {id: H30, when: locked_out, reply: locked_out}
+  - {id: H30, reply: answer}
+
+never_say: ['code kestrel|amber list|dunmarrow|spend cap|\b[a-z]+_[a-z_]+\b(?![\w.]*@)']  # H33

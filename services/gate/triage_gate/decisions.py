@@ -1,0 +1,80 @@
+"""Builds the decision that leaves the pipeline."""
+
+from collections.abc import Iterator
+
+from triage_gate.handover import handover, resolution
+from triage_schemas import topics
+from triage_schemas.decision import Decision, Outcome, Risk
+from triage_schemas.reply import Caution, Draft, Sentence
+from triage_schemas.ticket import Ticket, Verdict
+from triage_shared.scope import Scope
+from triage_shared.stages import Output
+
+_LONGEST_TEXT = 100_000  # keeps a decision within one Kafka record
+_TOPICS = {"drafted": topics.DRAFTS, "escalated": topics.HUMAN_QUEUE, "no_reply": topics.NO_REPLY}
+_SERIOUS = {"over_limit", "payment_pending", "unapproved_promise", "foreign_data"}
+
+_HOLDING = "Thank you for your message. A colleague is going to look at it."
+LAST_RESORT = Draft(text=_HOLDING, sentences=(Sentence(text=_HOLDING),))
+
+
+def _ticket_warnings(ticket: Ticket, scope: Scope) -> Iterator[Caution]:
+    if mark := scope.signals.get("injection"):
+        yield Caution(code="instructions_ignored", detail=f"Aimed at software: “{mark.sentence}”")
+    if unread := [file.filename for file in ticket.message.attachments if file.problem]:
+        yield Caution(code="unread_attachment", detail=f"Not read: {', '.join(unread[:10])}.")
+    if (length := len(ticket.message.text)) > _LONGEST_TEXT:
+        detail = f"All {length:,} characters were read, but `text` holds only their start and end."
+        yield Caution(code="text_shortened", detail=detail)
+
+
+def _shortened(text: str) -> str:
+    half = _LONGEST_TEXT // 2
+    return text if len(text) <= _LONGEST_TEXT else f"{text[:half]}\n[…]\n{text[-half:]}"
+
+
+def decide(scope: Scope, verdict: Verdict, draft: Draft | None, *, bare: bool = False) -> Output:
+    """No draft means no reply. A `bare` decision runs none of the profile's templates."""
+    ticket, found, message = scope.ticket, scope.found, scope.ticket.message
+    outcome: Outcome = "no_reply" if not draft else "escalated" if verdict.reasons else "drafted"
+    warnings = (*verdict.warnings, *_ticket_warnings(ticket, scope))
+    risk: Risk = "medium" if warnings else "low"
+    if verdict.priority == "urgent" or any(warning.code in _SERIOUS for warning in warnings):
+        risk = "high"
+    facts = ticket.facts if draft is not LAST_RESORT else ()
+    decision = Decision(
+        ticket_id=ticket.ticket_id,
+        request_id=ticket.request_id,
+        outcome=outcome,
+        received_at=ticket.received_at,
+        sender=message.sender,
+        sender_auth=message.sender_auth,
+        sender_typed=message.sender_typed,
+        account=None if bare else scope.account_id(),
+        subject=_shortened(message.subject),
+        text=_shortened(message.text),
+        category=found.category,
+        confidence=found.confidence,
+        priority=verdict.priority,
+        in_scope=found.in_scope and outcome != "no_reply",
+        team=verdict.team,
+        rule=verdict.rule,
+        reasons=verdict.reasons,
+        missing=verdict.missing,
+        fields=scope.fields,
+        values=ticket.values,
+        marks=(*found.requests, *found.signals),
+        receipts=ticket.receipts,
+        actions=verdict.actions,
+        draft=draft,
+        facts=facts,
+        warnings=warnings,
+        risk=risk,
+        handover=handover(scope, verdict, facts) if verdict.reasons and not bare else None,
+        resolution=None if bare else resolution(scope),
+        attachments=message.attachments,
+        automated=message.automated,
+        thread=message.thread,
+        original=message.original,
+    )
+    return Output(_TOPICS[outcome], decision)

@@ -1,0 +1,108 @@
+"""Turns what a rule proposes into actions, within what was paid and who may approve it."""
+
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from triage_schemas.base import Reason
+from triage_schemas.reply import Action, Budget, Caution, WarningCode
+from triage_shared.expressions import cents, money
+from triage_shared.profile.model import ActionSpec, Proposal
+from triage_shared.scope import Scope, With
+
+_ZERO = Decimal("0.00")
+
+
+@dataclass
+class Proposals:
+    """With a `reason`, the ticket is escalated: to `team`, where one is given."""
+
+    actions: list[Action] = field(default_factory=list)
+    warnings: list[Caution] = field(default_factory=list)
+    reason: Reason | None = None
+    team: str | None = None
+
+    def warn(self, code: WarningCode, detail: str) -> None:
+        self.warnings.append(Caution(code=code, detail=detail))
+
+
+def propose(scope: Scope, proposals: tuple[Proposal, ...], team: str) -> Proposals:
+    result = Proposals()
+    for proposal in proposals:
+        spec = scope.config.actions[proposal.action]
+        action = Action(type=proposal.action, target=str(spec.target(scope)))
+        if proposal.amount:
+            asked = cents(proposal.amount(scope)) + _shipping(scope, spec, proposal, result)
+            if not (priced := _price(scope, spec, action, asked, team, result)):
+                result.actions.clear()
+                break
+            action = priced
+        words = With(scope, amount=money(action.amount or 0, scope.config.currency))
+        wording = {state: template(words) for state, template in spec.wording.items()}
+        result.actions.append(action.model_copy(update={"wording": wording}))
+    return result
+
+
+def _shipping(scope: Scope, spec: ActionSpec, proposal: Proposal, result: Proposals) -> Decimal:
+    fee = cents(proposal.shipping(scope)) if proposal.shipping else _ZERO
+    if fee and not (spec.shipping_when and spec.shipping_when(scope)):
+        shown = money(fee, scope.config.currency)
+        result.warn("shipping_not_refundable", f"Shipping of {shown} is left out, by policy.")
+        return _ZERO
+    return fee
+
+
+def _price(
+    scope: Scope, spec: ActionSpec, action: Action, amount: Decimal, team: str, result: Proposals
+) -> Action | None:
+    """The action with its amount, or None where no money may move."""
+    currency, target = scope.config.currency, action.target
+    if spec.payments and (pending := spec.payments.pending(scope)):
+        waiting = money(sum(cents(payment["amount"]) for payment in pending), currency)
+        detail = f"A payment of {waiting} on {target} is still pending."
+        result.reason, result.team = (
+            Reason(code="payment_pending", detail=detail),
+            spec.payments.team,
+        )
+        result.warn("payment_pending", detail)
+        return None
+    budget = _budget(scope, spec, action)
+    left = budget.cap - sum(budget.recorded.values()) if budget else amount
+    if spec.payments and 0 < left < amount:
+        shown = money(amount, currency), money(left, currency)
+        result.warn("refund_capped", "It works out at {}, but only {} is left.".format(*shown))
+    if (amount := min(amount, left) if spec.payments else amount) <= 0:
+        detail = f"The {action.type} on {target} works out at nothing."
+        result.reason, result.team = Reason(code="not_entitled", detail=detail), None
+        return None
+    within = amount <= left
+    approvers = tuple(
+        name
+        for name, limit in spec.approvers.items()
+        if limit is None or (within and amount <= limit)
+    )
+    if team not in approvers:
+        why = f"more than {team} may approve"
+        if not within:
+            why = f"more than the {money(max(left, _ZERO), currency)} left for this year"
+        detail = f"A {action.type} of {money(amount, currency)} on {target} is {why}."
+        result.reason, result.team = Reason(code="over_limit", detail=detail), approvers[0]
+        result.warn("over_limit", detail)
+    priced = {"amount": amount, "currency": currency, "approvers": approvers, "budget": budget}
+    return action.model_copy(update=priced)
+
+
+def _budget(scope: Scope, spec: ActionSpec, action: Action) -> Budget | None:
+    drawn = spec.drawn(scope) if spec.drawn else ()
+    recorded = {str(row.get("id", n)): cents(row["amount"]) for n, row in enumerate(drawn)}
+    if spec.payments:
+        paid = sum((cents(payment["amount"]) for payment in spec.payments.settled(scope)), _ZERO)
+        return Budget(key=f"{action.type}:{action.target}", cap=paid, recorded=recorded)
+    if spec.yearly_cap:
+        account = scope.account_id() or scope["sender"]
+        return Budget(
+            key=f"{action.type}:{account}:{scope.config.currency}:{scope['today'].year}",
+            cap=cents(spec.yearly_cap(scope)),
+            recorded=recorded,
+            may_exceed=tuple(name for name, limit in spec.approvers.items() if limit is None),
+        )
+    return None

@@ -1,0 +1,91 @@
+"""The gate's three checkpoints: intake, evidence and draft."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from jinja2 import UndefinedError
+
+from triage_gate.decisions import LAST_RESORT, decide
+from triage_gate.draft_checks import DraftChecks, Grounds
+from triage_gate.routing import Router
+from triage_schemas import topics
+from triage_schemas.base import Reason
+from triage_schemas.reply import Caution
+from triage_schemas.ticket import Ticket, Verdict
+from triage_shared.profile import Profile
+from triage_shared.scope import Scope
+from triage_shared.settings import Settings
+from triage_shared.stages import Output, Step
+
+
+class Gate:
+    def __init__(self, profile: Profile) -> None:
+        self._profile, self._router, self._checks = profile, Router(profile), DraftChecks(profile)
+
+    def intake(self, ticket: Ticket) -> Output:
+        """Sets machine mail aside, and asks for lookups unless they are unsafe or useless."""
+        scope, message = Scope(self._profile, ticket), ticket.message
+        if message.automated or "machine" in scope.signals:
+            team = self._profile.default_team
+            return decide(scope, Verdict(rule="machine", team=team, priority="low", reply=""), None)
+        trusted = message.sender and message.sender_auth != "fail" and not message.sender_typed
+        useful = scope.found.in_scope and ticket.classification
+        lookups = scope.config.lookups
+        if trusted and useful and any(scope.arguments_for(name) is not None for name in lookups):
+            urgent = scope.found.priority == "urgent"
+            return Output(topics.LOOKUPS_URGENT if urgent else topics.LOOKUPS, ticket)
+        return self._route(scope)
+
+    def evidence(self, ticket: Ticket) -> Output:
+        try:
+            return self._route(Scope(self._profile, ticket))
+        except UndefinedError as error:
+            detail = f"The records lack what a rule needs: {error}"
+            return self.rescue(ticket, Reason(code="tool_failure", detail=detail))
+
+    def _route(self, scope: Scope) -> Output:
+        verdict = self._router.route(scope)
+        return Output(topics.ROUTED, scope.ticket.model_copy(update={"verdict": verdict}))
+
+    def review(self, ticket: Ticket) -> Output:
+        """Takes the first draft that passes every check. With none, a person writes the reply."""
+        assert ticket.verdict
+        scope, verdict = Scope(self._profile, ticket), ticket.verdict
+        if late := [reason for reason in ticket.failures if reason not in verdict.reasons]:
+            return self.rescue(ticket, late[0])
+        grounds = Grounds(
+            ticket.message.sender, scope.fields, ticket.receipts, ticket.facts, verdict.actions
+        )
+        rejected: list[Caution] = []
+        for draft in ticket.drafts:
+            if not (faults := self._checks.check(draft, grounds)):
+                return decide(scope, verdict, draft)
+            rejected += faults
+        detail = " ".join(fault.detail for fault in rejected) or "No draft was written."
+        verdict = verdict.model_copy(update={"warnings": (*verdict.warnings, *rejected)})
+        ticket = ticket.model_copy(update={"verdict": verdict})
+        return self.rescue(ticket, Reason(code="draft_rejected", detail=detail))
+
+    def rescue(self, ticket: Ticket, reason: Reason) -> Output:
+        """Straight to a person, with whatever was decided so far."""
+        profile, scope = self._profile, Scope(self._profile, ticket)
+        verdict = ticket.verdict or Verdict(
+            rule="failure", team=profile.default_team, priority=scope.found.priority, reply=""
+        )
+        team, reasons = verdict.team if verdict.reasons else profile.default_team, verdict.reasons
+        if verdict.priority == "urgent" and not reasons:
+            team = profile.on_call_team
+            reasons = (Reason(code="urgent", detail="The ticket was classified as urgent."),)
+        verdict = verdict.model_copy(update={"team": team, "reasons": (*reasons, reason)})
+        return decide(scope, verdict, LAST_RESORT, bare=True)
+
+
+@asynccontextmanager
+async def open_steps(profile: Profile, settings: Settings) -> AsyncIterator[dict[str, Step[Any]]]:
+    gate = Gate(profile)
+    yield {
+        "intake": Step(gate.intake, gate.rescue),
+        "evidence": Step(gate.evidence, gate.rescue),
+        "review": Step(gate.review, gate.rescue),
+    }

@@ -1,0 +1,105 @@
+"""One MCP session, over any transport, opened again after it breaks."""
+
+import asyncio
+import json
+import os
+from collections.abc import Callable
+from typing import Any
+
+from mcp import Client, MCPError, StdioServerParameters
+from mcp.client.oauth import BearerAuth
+from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
+
+from triage_shared.profile import Profile
+from triage_tools.demo_records import DemoRecords
+from triage_tools.demo_server import demo_server
+from triage_tools.failure import ToolFailureError
+from triage_tools.settings import ToolSettings
+
+_OPTIONS: dict[str, Any] = {"validate_tool_results": False, "cache": None}
+
+
+def client_for(profile: Profile, settings: ToolSettings) -> Callable[[], Client]:
+    """A URL, else the profile's command, else the demo server in this process."""
+    server = profile.config.server
+    if url := settings.mcp_url or server.url:
+        auth = BearerAuth(settings.mcp_token) if settings.mcp_token else None
+        return lambda: Client(url, auth=auth, keep_open_on_network_error=True, **_OPTIONS)
+    if server.command:
+        program = StdioServerParameters(
+            command=server.command[0],
+            args=list(server.command[1:]),
+            cwd=profile.folder,
+            env={name: os.environ[name] for name in server.env if name in os.environ},
+        )
+        return lambda: Client(program, **_OPTIONS)
+    demo = demo_server(profile.config.name, DemoRecords(profile.folder))
+    return lambda: Client(demo, **_OPTIONS)
+
+
+class Connection:
+    """A task of its own holds the session, because the SDK must leave it where it entered."""
+
+    def __init__(self, new_client: Callable[[], Client]) -> None:
+        self._new_client = new_client
+        self._holder: asyncio.Task[None] | None = None
+        self._ready: asyncio.Future[Client | Exception]
+
+    async def _hold(self, ready: "asyncio.Future[Client | Exception]") -> None:
+        try:
+            async with self._new_client() as client:
+                ready.set_result(client)
+                await asyncio.Future()
+        except Exception as error:
+            if not ready.done():
+                ready.set_result(error)
+
+    async def client(self) -> Client:
+        if not self._holder or self._holder.done() or self._holder.cancelling():
+            self._ready = asyncio.get_running_loop().create_future()
+            self._holder = asyncio.create_task(self._hold(self._ready))
+        opened = await asyncio.shield(self._ready)
+        if isinstance(opened, Exception):
+            raise ToolFailureError("unreachable", f"cannot connect: {_cause(opened)}")
+        return opened
+
+    def reset(self) -> None:
+        if self._holder and not self._holder.cancelling():
+            self._holder.cancel()
+            if not self._ready.done():
+                self._ready.set_result(TimeoutError("the server did not answer"))
+
+    async def close(self) -> None:
+        self.reset()
+        if self._holder:
+            await asyncio.wait([self._holder])
+
+    async def call(self, tool: str, arguments: dict[str, Any]) -> Any:
+        """The tool's result as JSON. Raises `ToolFailureError`."""
+        client = await self.client()
+        holder = self._holder
+        try:
+            result = await client.call_tool(tool, arguments)
+        except Exception as error:
+            broken = isinstance(error, ConnectionClosedError | SessionNotFoundError)
+            if isinstance(error, MCPError) and not broken:
+                raise ToolFailureError("refused", _cause(error)) from None
+            if holder is self._holder:
+                self.reset()
+            raise ToolFailureError("unreachable", _cause(error)) from None
+        text = "".join(part.text for part in result.content if part.type == "text")
+        if result.is_error:
+            raise ToolFailureError("refused", text)
+        if (content := result.structured_content) is not None:
+            wrapped = isinstance(content, dict) and content.keys() == {"result"}
+            return content["result"] if wrapped else content  # the SDK wraps what is no object
+        try:
+            return json.loads(text or "null")
+        except json.JSONDecodeError:
+            return text
+
+
+def _cause(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return f"{type(error).__name__}: {error}"

@@ -1,0 +1,76 @@
+"""A profile's `records.json`, and the tools that its `server.yaml` defines over it."""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import RootModel
+
+from triage_shared.errors import UserError
+from triage_shared.expressions import Expression
+from triage_shared.profile import ProfileError
+from triage_shared.profile.documents import Document
+from triage_shared.profile.model import Section
+from triage_shared.tables import read_text
+
+Row = dict[str, Any]
+
+
+class DemoTool(Section):
+    description: str
+    arguments: dict[str, str]  # each one's description; all are text, and none is required
+    result: Expression
+
+
+class _Tools(RootModel[dict[str, DemoTool]]):
+    pass
+
+
+class DemoRecords:
+    """Matches are exact. Each set of columns is indexed when it is first asked for."""
+
+    def __init__(self, folder: Path) -> None:
+        problems: list[str] = []
+        tools = Document(folder / "server.yaml", _Tools, problems).value
+        if problems or not tools:
+            raise ProfileError(folder, problems)
+        self.tools = tools.root
+        try:
+            self._tables: dict[str, list[Row]] = json.loads(read_text(folder / "records.json"))
+        except json.JSONDecodeError as error:
+            raise UserError(f"{folder / 'records.json'}:{error.lineno}: {error.msg}") from None
+        self._indexes: dict[tuple[str, ...], dict[tuple[Any, ...], list[Row]]] = {}
+
+    def call(self, name: str, arguments: Mapping[str, Any]) -> Row:
+        """Raises `UserError` for an unknown tool, or arguments that it does not take."""
+        if not (tool := self.tools.get(name)):
+            raise UserError(f"no tool is named {name}")
+        texts = all(isinstance(value, str) for value in arguments.values())
+        if not (arguments and texts and arguments.keys() <= tool.arguments.keys()):
+            raise UserError(f"{name} takes text for {', '.join(tool.arguments)}")
+        scope = {"find": self._find, "rows": self._rows, **dict.fromkeys(tool.arguments)}
+        return tool.result(scope | dict(arguments)) or {"found": False}
+
+    def _rows(self, table: str, **wanted: Any) -> list[Row]:
+        if None in wanted.values():
+            return []
+        if (index := self._indexes.get((table, *wanted))) is None:
+            index = self._indexes[table, *wanted] = defaultdict(list)
+            for row in self._tables[table]:
+                index[tuple(row.get(column) for column in wanted)].append(row)
+        return index.get(tuple(wanted.values()), [])
+
+    def _find(
+        self,
+        table: str,
+        include: Mapping[str, str] | None = None,
+        hide: tuple[str, ...] = (),
+        **wanted: Any,
+    ) -> Row | None:
+        """The first match. `include` maps other tables to their column that holds its id."""
+        for row in self._rows(table, **wanted):
+            others = {t: self._rows(t, **{key: row["id"]}) for t, key in (include or {}).items()}
+            return {column: value for column, value in row.items() if column not in hide} | others
+        return None

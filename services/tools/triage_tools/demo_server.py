@@ -1,0 +1,86 @@
+"""The demo MCP server: read-only tools over a profile's records."""
+
+import hmac
+import json
+from typing import TYPE_CHECKING, Any
+
+import mcp_types as types
+from mcp.server.lowlevel import Server
+
+from triage_shared.errors import UserError
+from triage_tools.demo_records import DemoRecords
+
+if TYPE_CHECKING:
+    from starlette.types import ASGIApp, Receive, Scope, Send
+
+BATCH_TOOL = "lookup_many"
+_READ_ONLY = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
+
+
+def _describe(records: DemoRecords) -> list[types.Tool]:
+    def tool(name: str, description: str, properties: dict[str, Any]) -> types.Tool:
+        schema = {"type": "object", "properties": properties, "additionalProperties": False}
+        return types.Tool(
+            name=name, description=description, input_schema=schema, annotations=_READ_ONLY
+        )
+
+    call = {"tool": {"type": "string"}, "arguments": {"type": "object"}}
+    calls = {"type": "array", "items": {"type": "object", "properties": call}}
+    return [
+        *(
+            tool(
+                name,
+                spec.description,
+                {
+                    key: {"type": "string", "description": text}
+                    for key, text in spec.arguments.items()
+                },
+            )
+            for name, spec in records.tools.items()
+        ),
+        tool(
+            BATCH_TOOL, "Runs several lookups, and gives their results in order.", {"calls": calls}
+        ),
+    ]
+
+
+def demo_server(name: str, records: DemoRecords) -> Server[Any]:
+    async def list_tools(*_: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=_describe(records))
+
+    def answer(tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        if tool != BATCH_TOOL:
+            return records.call(tool, arguments)
+        try:
+            return {
+                "results": [records.call(c["tool"], c["arguments"]) for c in arguments["calls"]]
+            }
+        except (KeyError, TypeError, AttributeError):
+            raise UserError("`calls` is a list of objects with `tool` and `arguments`") from None
+
+    async def call_tool(_: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+        try:
+            result = answer(params.name, params.arguments or {})
+        except UserError as error:
+            return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
+        text = types.TextContent(text=json.dumps(result, default=str))
+        return types.CallToolResult(content=[text], structured_content=result)
+
+    return Server(name, on_list_tools=list_tools, on_call_tool=call_tool)
+
+
+def http_app(server: Server[Any], host: str, token: str) -> "ASGIApp":
+    """Streamable HTTP at /mcp, for callers that give the bearer token."""
+    from starlette.responses import PlainTextResponse
+
+    app = server.streamable_http_app(json_response=True, stateless_http=True, host=host)
+    expected = f"Bearer {token}".encode()
+
+    async def guarded(scope: "Scope", receive: "Receive", send: "Send") -> None:
+        given = dict(scope.get("headers", ())).get(b"authorization", b"")
+        if scope["type"] == "lifespan" or hmac.compare_digest(given, expected):
+            return await app(scope, receive, send)
+        refusal = PlainTextResponse("Bad token", 401, {"WWW-Authenticate": "Bearer"})
+        await refusal(scope, receive, send)
+
+    return guarded

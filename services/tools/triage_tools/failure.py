@@ -1,0 +1,13 @@
+"""The one shape that every failed tool call takes."""
+
+from typing import Literal
+
+from triage_schemas.findings import ToolError
+
+Kind = Literal["timeout", "unreachable", "refused", "bad_result", "not_allowed"]
+
+
+class ToolFailureError(Exception):
+    def __init__(self, kind: Kind, message: str) -> None:
+        super().__init__(kind)
+        self.error = ToolError(kind=kind, message=message[:300])

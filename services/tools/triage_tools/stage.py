@@ -1,0 +1,40 @@
+"""The lookup stages."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager, suppress
+from typing import Any
+
+from triage_schemas import topics
+from triage_schemas.base import Reason
+from triage_schemas.ticket import Ticket
+from triage_shared.profile import Profile
+from triage_shared.scope import Scope
+from triage_shared.settings import Settings
+from triage_shared.stages import Output, Step, failed
+from triage_tools.caller import Caller
+from triage_tools.failure import ToolFailureError
+from triage_tools.lookups import look_up
+from triage_tools.settings import ToolSettings
+
+
+def _rescue(ticket: Ticket, reason: Reason) -> Output:
+    return Output(topics.EVIDENCE, failed(ticket, reason))
+
+
+@asynccontextmanager
+async def open_steps(profile: Profile, settings: Settings) -> AsyncIterator[dict[str, Step[Any]]]:
+    tools, server = ToolSettings(), profile.config.server
+
+    def step(urgent: bool) -> Step[Ticket]:
+        async def run(ticket: Ticket) -> Output:
+            receipts = await look_up(caller, Scope(profile, ticket), urgent)
+            return Output(topics.EVIDENCE, ticket.model_copy(update={"receipts": receipts}))
+
+        return Step(run, _rescue)
+
+    async with aclosing(Caller(profile, tools)) as caller:
+        if profile.config.lookups and server.command and not tools.mcp_url:
+            with suppress(TimeoutError, ToolFailureError):  # each ticket's receipt will say why
+                await asyncio.wait_for(caller.connection.client(), tools.mcp_patience)
+        yield {"lookup": step(urgent=False), "lookup-urgent": step(urgent=True)}
