@@ -21,3 +21,4 @@ class DeadLetter(Envelope):
     headers: dict[str, str] = {}
     value: bytes = Field(b"", repr=False)
     blob: str | None = Field(None, description="Holds the value where that is too large.")
+    replayed_at: datetime | None = Field(None, description="Set on a later copy, once replayed.")

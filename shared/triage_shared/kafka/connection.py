@@ -10,6 +10,7 @@ from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
 from faststream.kafka import KafkaBroker
 
 from triage_shared.kafka.bus import CLOSE_SECONDS, Bus, BusError
+from triage_shared.kafka.header_names import tolerate_any_header_name
 from triage_shared.kafka.layout import TOPICS
 from triage_shared.kafka.settings import KafkaSettings
 from triage_shared.settings import Settings
@@ -25,6 +26,7 @@ async def open_bus(
 ) -> AsyncIterator[Bus]:
     """A `patient` caller waits until the deadline for a cluster that is still starting."""
     kafka = kafka or KafkaSettings()
+    tolerate_any_header_name()
     give_up = time.monotonic() + patient * kafka.kafka_deadline_seconds
     while True:
         broker = _broker(kafka, client)

@@ -1,5 +1,6 @@
 """Every topic, what it carries, and who reads and writes it."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -10,6 +11,7 @@ from triage_schemas.decision import Decision
 from triage_schemas.delivery import Delivery, Outbound
 from triage_schemas.inbound import InboundTicket
 from triage_schemas.insights import AccountHealth, ProductSignal
+from triage_shared.errors import UserError
 from triage_shared.stages import STAGES
 
 
@@ -44,3 +46,9 @@ TOPICS: dict[str, type[BaseModel]] = {
     topics.PRODUCT_SIGNALS: ProductSignal,
     topics.ACCOUNT_HEALTH: AccountHealth,
 }
+
+
+def check_services(names: Iterable[str]) -> None:
+    for name in names:
+        if name not in SERVICES:
+            raise UserError(f"`{name}` is no service; there are {', '.join(SERVICES)}")

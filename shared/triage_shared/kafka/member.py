@@ -11,6 +11,7 @@ from triage_shared.kafka.bus import BusError
 from triage_shared.kafka.codec import received
 from triage_shared.kafka.offsets import COMMIT_SECONDS, Offsets
 from triage_shared.kafka.worker import Batch, Job, Process, StoppedError, Worker
+from triage_shared.telemetry.health import STARTING
 from triage_shared.telemetry.metrics import CONSUMER_LAG, DEAD_LETTERS
 
 _HANDOVER_SECONDS = 20  # under the rebalance timeout
@@ -35,6 +36,7 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
             DEAD_LETTERS.labels(topic)
         health.beat(job.group)
         health.problem(self._link, "joining its group")
+        health.clear(STARTING)
         async with bus.consumer(job.topics, job.group, self) as consumer:
             health.clear(self._link)
             self._offsets = offsets = Offsets(bus, job.group, consumer)

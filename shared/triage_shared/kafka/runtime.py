@@ -29,11 +29,7 @@ class Runtime(Process):
         An exception in `retry_on` repeats the batch; any other comes out with the batch not
         committed. A record that keeps killing the process goes to `rescue`, or to the dead letters.
         """
-        self.health.clear(STARTING)
         await Member(self, Job(group, topics, handler, rescue, retry_on, max_records)).run()
-
-
-STARTING = "service"  # the part that is not ready until the service first consumes
 
 
 @asynccontextmanager

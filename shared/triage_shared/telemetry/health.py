@@ -9,6 +9,8 @@ import structlog
 
 log = structlog.get_logger()
 
+STARTING = "service"  # the part that is not ready until the service first consumes
+
 
 class Health:
     """Written by the service and read by the endpoint's thread."""
@@ -24,7 +26,7 @@ class Health:
 
     def problem(self, part: str, detail: str) -> None:
         if self._problems.get(part) != detail:
-            log.warning("not_ready", part=part, detail=detail)
+            log.info("not_ready", part=part, detail=detail)
         self._problems[part] = detail
 
     def clear(self, part: str) -> None:
@@ -49,7 +51,8 @@ class Health:
         faulthandler's timer needs no interpreter lock, so it also ends a runaway C call.
         """
         while True:
-            if not self.stalled():
+            # Before the first beat the service is starting, and may be training a model.
+            if self._beats and not self.stalled():
                 exit_after(self._stall_seconds / 2)
             await asyncio.sleep(1)
 

@@ -1,0 +1,30 @@
+"""`triage serve`."""
+
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from triage_cli.options import ProfileOption
+
+ServiceArgument = Annotated[
+    str, typer.Argument(help="extractor, classifier, gate, tools, drafter, gateway or desk.")
+]
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(serve)
+
+
+def serve(service: ServiceArgument, profile: ProfileOption) -> None:
+    """Run one service on Kafka, until SIGTERM or Ctrl-C."""
+    from triage_cli import serving
+    from triage_cli.profiles import open_profile
+    from triage_shared.kafka.layout import check_services
+    from triage_shared.kafka.process import run_service
+    from triage_shared.settings import Settings
+
+    check_services([service])
+    settings = Settings()
+    work = partial(serving.serve, service, open_profile(profile), settings)
+    raise typer.Exit(run_service(service, settings, work))

@@ -1,0 +1,1 @@
+"""The work behind the commands that talk to a running pipeline."""

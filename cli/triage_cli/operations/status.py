@@ -1,0 +1,79 @@
+"""Each service's replicas and lag, from Kafka, and its problems, from the replicas themselves."""
+
+import asyncio
+import http.client
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from triage_shared.kafka.connection import open_bus
+from triage_shared.kafka.groups import GroupState, watch_groups
+from triage_shared.settings import Settings
+from triage_shared.telemetry.targets import announced
+
+
+@dataclass(frozen=True)
+class ServiceStatus:
+    service: str
+    ready: bool
+    replicas: int
+    lag: int
+    lag_by_group: dict[str, int]
+    problems: list[str]
+
+
+async def statuses(settings: Settings, services: Sequence[str], wait: float) -> list[ServiceStatus]:
+    """Returns when all are ready, or after `wait` seconds."""
+    give_up = time.monotonic() + wait
+    async with open_bus(settings, patient=wait > 0) as bus, watch_groups(bus) as groups:
+        while True:
+            states = await groups.states()
+            targets = announced(settings)
+            answers = await asyncio.gather(*(asyncio.to_thread(_ask, *each) for each in targets))
+            found = [
+                _status(
+                    service,
+                    [state for state in states if state.group.service == service],
+                    [
+                        said
+                        for (name, _), said in zip(targets, answers, strict=True)
+                        if name == service
+                    ],
+                )
+                for service in services
+            ]
+            if all(status.ready for status in found) or time.monotonic() >= give_up:
+                return found
+            await asyncio.sleep(0.5)
+
+
+def _ask(service: str, address: str) -> list[str] | None:
+    """A replica's problems, or None where it does not answer."""
+    connection = http.client.HTTPConnection(address, timeout=3)
+    try:
+        connection.request("GET", "/readyz")
+        answer = json.load(connection.getresponse())
+        if answer["service"] != service:  # its port has gone to another
+            return None
+        return [f"{part}: {detail}" for part, detail in answer["problems"].items()]
+    except (OSError, ValueError, KeyError, http.client.HTTPException):
+        return None
+    finally:
+        connection.close()
+
+
+def _status(
+    service: str, states: list[GroupState], answers: list[list[str] | None]
+) -> ServiceStatus:
+    replicas = min(state.members for state in states)
+    problems = list(dict.fromkeys(problem for said in answers for problem in said or ()))
+    if not problems:
+        if not replicas:
+            problems = [f"not running: start it with `triage serve {service}`"]
+        elif not all(state.stable for state in states):
+            problems = ["its replicas are sharing out the partitions"]
+        elif answers and answers.count(None) == len(answers) >= replicas:
+            problems = ["it does not answer, though Kafka has not yet given up on it"]
+    lags = {state.group.name: state.lag for state in states}
+    return ServiceStatus(service, not problems, replicas, sum(lags.values()), lags, problems)

@@ -1,0 +1,79 @@
+"""The life of a service's process: telemetry, signals, and how it ends."""
+
+import asyncio
+import signal
+from collections.abc import Awaitable, Callable
+
+import structlog
+
+from triage_shared.errors import UserError
+from triage_shared.kafka.runtime import Runtime, open_runtime
+from triage_shared.settings import Settings
+from triage_shared.telemetry.endpoint import serve_endpoint
+from triage_shared.telemetry.health import STARTING, Health, exit_after
+from triage_shared.telemetry.logs import start_logs
+from triage_shared.telemetry.settings import TelemetrySettings
+from triage_shared.telemetry.targets import announce
+from triage_shared.telemetry.traces import start_traces
+
+log = structlog.get_logger()
+
+Serve = Callable[[Runtime], Awaitable[None]]
+
+_EXIT_SECONDS = 20  # for threads, clients and the last spans, once the service has ended
+
+
+def run_service(service: str, settings: Settings, serve: Serve) -> int:
+    """Run until SIGTERM or SIGINT, and return the exit status.
+
+    What goes wrong before the service is up is raised instead, for the person who started it.
+    """
+    telemetry = TelemetrySettings()
+    start_logs(service, telemetry.log_level)
+    start_traces(service)
+    health = Health(telemetry.stall_seconds)
+    health.problem(STARTING, "starting")
+    with (
+        serve_endpoint(service, health, telemetry) as address,
+        announce(settings, service, address),
+    ):
+        log.info("listening", metrics=f"http://{address}/metrics")
+        try:
+            asyncio.run(_run(service, settings, health, serve))
+        except Exception as error:
+            if STARTING in health.problems() and not isinstance(error, ExceptionGroup):
+                raise
+            log.error("failed", cause=_cause(error), exc_info=error)
+            return 1
+    log.info("stopped")
+    return 0
+
+
+async def _run(service: str, settings: Settings, health: Health, serve: Serve) -> None:
+    signals = (signal.SIGTERM, signal.SIGINT)
+    loop = asyncio.get_running_loop()
+    try:
+        async with open_runtime(settings, service, health=health) as runtime:
+
+            def drain() -> None:
+                log.info("draining")
+                runtime.stopping.set()
+                for number in signals:
+                    loop.remove_signal_handler(number)  # a second signal ends it at once
+
+            for number in signals:
+                loop.add_signal_handler(number, drain)
+            watchdog = asyncio.create_task(health.watch())
+            try:
+                await serve(runtime)
+            finally:
+                watchdog.cancel()
+    finally:
+        exit_after(_EXIT_SECONDS)
+
+
+def _cause(error: BaseException) -> str:
+    """Only our own errors are known not to quote a ticket."""
+    if isinstance(error, BaseExceptionGroup):
+        return _cause(error.exceptions[0])
+    return str(error) if isinstance(error, UserError) else type(error).__name__
