@@ -1,0 +1,136 @@
+"""The two ways out: an SMTP server, or a Maildir where none is set."""
+
+import asyncio
+import mailbox
+import re
+import socket
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import Literal
+
+import aiosmtplib
+from aiosmtplib import SMTPException, SMTPResponseException
+
+from triage_gateway.compose import Letter, UndeliverableError
+from triage_gateway.settings import GatewaySettings
+
+# The one step that cannot be taken back. It returns a note for the reviewer.
+HandOver = Callable[[], Awaitable[str]]
+
+
+class CarrierDownError(Exception):
+    """The reply was not sent, and no other could be."""
+
+
+class DeferredError(Exception):
+    """This reply was not sent, and may be taken later."""
+
+
+class AnswerLostError(Exception):
+    """The reply may or may not have been sent."""
+
+
+class Relay:
+    via: Literal["smtp"] = "smtp"
+
+    def __init__(self, options: GatewaySettings) -> None:
+        self._options = options
+        self._tls = options.client_tls()
+
+    def _client(self) -> aiosmtplib.SMTP:
+        options = self._options
+        token_file = options.relay_token_file
+
+        async def token() -> str:
+            return token_file.read_text().strip() if token_file else ""
+
+        return aiosmtplib.SMTP(
+            hostname=options.relay_host,
+            port=options.relay_port,
+            username=options.relay_username,
+            password=options.relay_password.get_secret_value() if options.relay_password else None,
+            oauth_token_generator=token if token_file else None,
+            local_hostname=socket.gethostname(),
+            timeout=options.relay_timeout_seconds,
+            use_tls=options.relay_security == "tls",
+            start_tls=options.relay_security == "starttls",
+            tls_context=self._tls,
+        )
+
+    @asynccontextmanager
+    async def prepare(self, letter: Letter) -> AsyncIterator[HandOver]:
+        """Everything that may safely be repeated: connecting, logging in, naming the recipient."""
+        client = self._client()
+
+        async def hand_over() -> str:
+            try:
+                await client.data(letter.content)
+            except aiosmtplib.SMTPDataError as error:
+                raise _refusal(error) from None
+            except (SMTPException, OSError) as error:
+                raise AnswerLostError(f"The mail server's answer was lost: {_say(error)}") from None
+            return ""
+
+        try:
+            await _address(client, letter)
+            yield hand_over
+        finally:
+            with suppress(SMTPException, OSError):
+                await client.quit(timeout=2)
+            client.close()
+
+
+async def _address(client: aiosmtplib.SMTP, letter: Letter) -> None:
+    utf8 = not (letter.sender + letter.recipient).isascii()
+    try:
+        await client.connect()
+        if utf8 and client.last_ehlo_response is None:
+            await client.ehlo()
+        if utf8 and not client.supports_extension("smtputf8"):
+            raise UndeliverableError("The mail server takes only ASCII addresses.")
+        await client.mail(letter.sender, options=["SMTPUTF8"] if utf8 else [], encoding="utf-8")
+        await client.rcpt(letter.recipient, encoding="utf-8")
+    except aiosmtplib.SMTPRecipientRefused as error:
+        raise _refusal(error) from None
+    except (SMTPException, OSError) as error:
+        raise CarrierDownError(f"cannot send through TRIAGE_RELAY_HOST: {_say(error)}") from None
+    except ValueError:
+        raise UndeliverableError("The address cannot be written in SMTP.") from None
+
+
+def _refusal(error: SMTPResponseException) -> Exception:
+    said = f"The mail server answered {_say(error)}"
+    if error.code == 421:
+        return CarrierDownError(said)
+    if 400 <= error.code < 500:
+        return DeferredError(said)
+    return UndeliverableError(said) if 500 <= error.code < 600 else AnswerLostError(said)
+
+
+def _say(error: Exception) -> str:
+    """These words are logged and kept, so any address is taken out."""
+    answered = isinstance(error, SMTPResponseException)
+    text = " ".join(map(str, error.args[:2])) if answered else str(error)
+    words = text[:300].encode(errors="replace").decode().split()
+    return " ".join("(address)" if re.search("[@<]", word) else word for word in words)
+
+
+class Maildir:
+    via: Literal["maildir"] = "maildir"
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.expanduser().absolute()
+
+    @asynccontextmanager
+    async def prepare(self, letter: Letter) -> AsyncIterator[HandOver]:
+        yield lambda: asyncio.to_thread(self._write, letter)
+
+    def _write(self, letter: Letter) -> str:
+        try:
+            for name in ("tmp", "new", "cur"):
+                (self.folder / name).mkdir(mode=0o700, parents=True, exist_ok=True)
+            mailbox.Maildir(self.folder).add(letter.content)
+        except OSError as error:
+            raise CarrierDownError(f"cannot write to the Maildir: {error}") from None
+        return f"No SMTP server is set, so the reply was only written to the Maildir {self.folder}."

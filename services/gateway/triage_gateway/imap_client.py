@@ -1,0 +1,75 @@
+"""One read-only IMAP connection. Every call blocks."""
+
+import imaplib
+import re
+import time
+from contextlib import suppress
+from datetime import UTC, date, datetime
+
+from imap_tools import AND, BaseMailBox, ImapToolsError, MailBox, MailBoxStartTls
+
+from triage_gateway.settings import GatewaySettings
+
+# The connection is of no more use. `ValueError` is what the client raises for an answer it
+# cannot parse.
+IMAP_ERRORS = (OSError, EOFError, ValueError, imaplib.IMAP4.error, ImapToolsError)
+_TIMEOUT_SECONDS = 30
+_INTERNAL_DATE = re.compile(rb'INTERNALDATE "[^"]*"')
+
+
+class Mailbox:
+    def __init__(self, options: GatewaySettings) -> None:
+        connect = MailBoxStartTls if options.imap_starttls else MailBox
+        self._folder = options.imap_folder
+        self._box: BaseMailBox = connect(
+            options.imap_host or "",
+            options.imap_port,
+            timeout=_TIMEOUT_SECONDS,
+            ssl_context=options.client_tls(),
+        )
+        try:
+            self._log_in(options)
+        except BaseException:
+            self.close()
+            raise
+
+    def _log_in(self, options: GatewaySettings) -> None:
+        user = options.imap_username
+        if options.imap_token_file:  # read each time, since tokens last about an hour
+            self._box.xoauth2(user, options.imap_token_file.read_text().strip(), None)
+        elif options.imap_password:
+            password = options.imap_password.get_secret_value()
+            log_in = self._box.login if (user + password).isascii() else self._box.login_utf8
+            log_in(user, password, None)
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._box.client.shutdown()
+
+    def examine(self) -> int:
+        """Open the folder afresh, and return its UIDVALIDITY."""
+        self._box.folder.set(self._folder, readonly=True)
+        return int(self._box.client.response("UIDVALIDITY")[1][-1] or "")
+
+    def _search(self, criteria: str) -> list[int]:
+        return sorted(map(int, self._box.uids(criteria, charset=None)))
+
+    def after(self, uid: int) -> list[int]:
+        """`N:*` always holds the newest message, even one below N."""
+        return [found for found in self._search(f"UID {uid + 1}:*") if found > uid]
+
+    def read_before(self, day: date | None) -> set[int]:
+        """What people have read: all of it, or what came before `day`."""
+        return set(self._search(str(AND(seen=True, date_lt=day)) if day else "SEEN"))
+
+    def fetch(self, uid: int) -> tuple[bytes, datetime | None] | None:
+        """The message and when the server received it; None if it was not handed over."""
+        status, parts = self._box.client.uid("FETCH", str(uid), "(INTERNALDATE BODY.PEEK[])")
+        literals = [part for part in parts if isinstance(part, tuple)]
+        if status != "OK" or not literals:
+            return None
+        # The date may stand before the message or after it.
+        around = b" ".join(part[0] if isinstance(part, tuple) else part or b"" for part in parts)
+        found = _INTERNAL_DATE.search(around)
+        local = imaplib.Internaldate2tuple(found[0]) if found else None
+        return literals[0][1], datetime.fromtimestamp(time.mktime(local), UTC) if local else None

@@ -1,0 +1,137 @@
+"""Polls a mailbox and changes nothing in it, so people may go on reading it.
+
+Progress is kept in Redis, and moves past a message only once Kafka has it.
+"""
+
+import asyncio
+from collections import deque
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+import structlog
+from imap_tools.errors import MailboxFolderSelectError, MailboxLoginError
+from pydantic import BaseModel
+from redis.asyncio import Redis
+
+from triage_gateway.imap_client import IMAP_ERRORS, Mailbox
+from triage_gateway.intake import Intake, NotStoredError
+from triage_gateway.settings import GatewaySettings
+from triage_shared.arrivals import digest
+from triage_shared.errors import UndecodableError
+from triage_shared.kafka.runtime import Runtime
+from triage_shared.redis_client import UNAVAILABLE
+
+log = structlog.get_logger()
+
+_STARTING = "imap-start"
+
+
+class Progress(BaseModel):
+    """Every message up to `last` is dealt with, except those in `owed`."""
+
+    began: datetime
+    validity: int
+    last: int
+    owed: deque[int]
+
+
+class Poller:
+    def __init__(
+        self, intake: Intake, redis: Redis, prefix: str, options: GatewaySettings, runtime: Runtime
+    ) -> None:
+        self._intake = intake
+        self._redis = redis
+        self._options = options
+        self._runtime = runtime
+        self._mailbox: Mailbox | None = None
+        place = f"{options.imap_host}/{options.imap_username}/{options.imap_folder}"
+        self._progress_key = f"{prefix}imap:{digest(place.encode())}"
+        self._taken_key = f"{prefix}imap-taken"
+
+    async def run(self) -> None:
+        """Until the service stops. A failure shows in readiness, and the next poll reconnects."""
+        self._runtime.health.problem(_STARTING, "the mailbox has not been opened yet")
+        while not self._runtime.stopping.is_set():
+            try:
+                await self._poll()
+            except (NotStoredError, *UNAVAILABLE, *IMAP_ERRORS) as error:
+                self._runtime.health.problem("imap", _explain(error))
+                self._disconnect()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._options.imap_poll_seconds):
+                    await self._runtime.stopping.wait()
+        self._disconnect()
+
+    def _disconnect(self) -> None:
+        if self._mailbox:
+            self._mailbox.close()
+        self._mailbox = None
+
+    async def _poll(self) -> None:
+        mailbox = self._mailbox = self._mailbox or await asyncio.to_thread(Mailbox, self._options)
+        progress = await self._resume(mailbox)
+        lowest = min(progress.owed, default=progress.last + 1)
+        present = await asyncio.to_thread(mailbox.after, lowest - 1)
+        kept = set(present)
+        progress.owed = deque(uid for uid in progress.owed if uid in kept)
+        progress.owed += [uid for uid in present if uid > progress.last]
+        progress.last = max([progress.last, *present])
+        self._runtime.health.clear(_STARTING)
+        await self._save(progress)
+        if progress.owed:
+            try:
+                await self._collect(mailbox, progress.owed)
+            finally:
+                await self._save(progress)
+        if progress.owed and not self._runtime.stopping.is_set():
+            detail = f"the server withholds {len(progress.owed)} message(s)"
+            self._runtime.health.problem("imap", detail)
+        else:
+            self._runtime.health.clear("imap")
+
+    async def _collect(self, mailbox: Mailbox, owed: deque[int]) -> None:
+        """A message that fails goes to the back, so that it holds up no other."""
+        for _ in range(len(owed)):
+            if self._runtime.stopping.is_set():
+                return
+            owed.rotate(-1)
+            if message := await asyncio.to_thread(mailbox.fetch, owed[-1]):
+                await self._take(*message)
+                owed.pop()
+
+    async def _resume(self, mailbox: Mailbox) -> Progress:
+        """At first, what people have read is history. New UIDs mean a second look at the rest."""
+        validity = await asyncio.to_thread(mailbox.examine)
+        stored = await self._redis.get(self._progress_key)
+        before = Progress.model_validate_json(stored) if stored else None
+        if before and before.validity == validity:
+            return before
+        began = before.began if before else datetime.now(UTC)
+        day = (began - timedelta(days=1)).date() if before else None  # the server's zone may lag
+        present = await asyncio.to_thread(mailbox.after, 0)
+        owed = deque(sorted(set(present) - await asyncio.to_thread(mailbox.read_before, day)))
+        log.info("imap_scan", first=not before, messages=len(owed))
+        return Progress(began=began, validity=validity, last=max(present, default=0), owed=owed)
+
+    async def _save(self, progress: Progress) -> None:
+        await self._redis.set(self._progress_key, progress.model_dump_json())
+
+    async def _take(self, content: bytes, received_at: datetime | None) -> None:
+        mark = await asyncio.to_thread(digest, content)
+        if await self._redis.sismember(self._taken_key, mark):
+            return
+        trusted = "imap" in self._options.trusted_sources
+        with suppress(UndecodableError):  # it is empty
+            await self._intake.take("imap", content, trusted=trusted, received_at=received_at)
+        await self._redis.sadd(self._taken_key, mark)
+
+
+def _explain(error: Exception) -> str:
+    """A mail server's own words may hold an address, so they are left out."""
+    if isinstance(error, MailboxLoginError):
+        return "the server refused the login"
+    if isinstance(error, MailboxFolderSelectError):
+        return "the server cannot open TRIAGE_IMAP_FOLDER"
+    if isinstance(error, (OSError, NotStoredError, *UNAVAILABLE)):
+        return f"cannot poll: {error}"
+    return f"the server refused a command or hung up ({type(error).__name__})"

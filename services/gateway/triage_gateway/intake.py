@@ -1,0 +1,73 @@
+"""What every door does with a message: puts it on `tickets.inbound`, or says that it could not."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import structlog
+
+from triage_gateway.metrics import Door, count
+from triage_gateway.verdicts import disown
+from triage_schemas import topics
+from triage_schemas.inbound import Arrival
+from triage_shared.arrivals import accept
+from triage_shared.errors import UndecodableError
+from triage_shared.kafka.bus import Bus, BusError
+from triage_shared.kafka.codec import key_of
+from triage_shared.records import Record
+from triage_shared.telemetry.logs import ids_of
+from triage_shared.telemetry.traces import record_span
+
+log = structlog.get_logger()
+
+
+class NotStoredError(Exception):
+    """The message is not safely stored, so its sender must try again."""
+
+
+class Intake:
+    def __init__(self, bus: Bus, auth_host: str | None, seconds: float) -> None:
+        self._bus = bus
+        self._auth_host = auth_host
+        self._seconds = seconds
+
+    async def take(
+        self,
+        door: Door,
+        content: bytes,
+        *,
+        trusted: bool,
+        content_type: str = topics.RAW_MAIL,
+        received_at: datetime | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> Arrival:
+        """Returns once Kafka has it. Raises `UndecodableError` or `NotStoredError`.
+
+        Nothing that varies goes into the content, so a sender's second try gets the same ids.
+        """
+        if content_type == topics.RAW_MAIL and self._auth_host and not trusted:
+            content = await asyncio.to_thread(disown, content, self._auth_host)
+        ours = {
+            topics.CONTENT_TYPE_HEADER: content_type,
+            topics.RECEIVED_AT_HEADER: (received_at or datetime.now(UTC)).isoformat(),
+        }
+        record = Record(topics.INBOUND, content, headers={**(headers or {}), **ours})
+        try:
+            arrival = await asyncio.to_thread(accept, record)
+        except UndecodableError:
+            count(door, "refused")
+            raise
+        with record_span("send", record):
+            # The bus adds this span's trace headers in place of the caller's.
+            kept = ours | {topics.REQUEST_ID_HEADER: arrival.request_id}
+            record = replace(record, key=key_of(arrival.ticket_id), headers=kept)
+            try:
+                await self._bus.publish([record], timeout=self._seconds)
+            except (BusError, OSError) as error:  # the blob store raises `OSError`
+                count(door, "deferred")
+                log.warning("deferred", door=door, cause=str(error), **ids_of(arrival))
+                raise NotStoredError(str(error)) from None
+            count(door, "accepted")
+            log.info("accepted", door=door, size=len(content), **ids_of(arrival))
+        return arrival

@@ -1,0 +1,21 @@
+"""What the gateway counts. Each series exists from the start, so that its first rise shows."""
+
+from itertools import product
+from typing import Literal, get_args
+
+from prometheus_client import Counter
+
+Door = Literal["smtp", "imap", "http"]
+Result = Literal["accepted", "refused", "deferred"]
+
+RECEIVED = Counter("triage_gateway_received", "Messages offered at a door.", ["door", "result"])
+DELIVERIES = Counter("triage_gateway_deliveries", "Approved replies, by their end.", ["status"])
+
+for _labels in product(get_args(Door), get_args(Result)):
+    RECEIVED.labels(*_labels)
+for _status in ("sent", "failed", "unknown"):
+    DELIVERIES.labels(_status)
+
+
+def count(door: Door, result: Result) -> None:
+    RECEIVED.labels(door, result).inc()

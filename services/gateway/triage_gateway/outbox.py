@@ -1,0 +1,112 @@
+"""Sends each approved reply at most once, and tells the desk what became of it."""
+
+import asyncio
+import time
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Literal
+
+import structlog
+
+from triage_gateway.carriers import AnswerLostError, CarrierDownError, DeferredError, Maildir, Relay
+from triage_gateway.compose import UndeliverableError, compose
+from triage_gateway.marks import GROUP, Marks
+from triage_gateway.metrics import DELIVERIES
+from triage_schemas import topics
+from triage_schemas.delivery import Delivery, Outbound
+from triage_shared.kafka.codec import record_of
+from triage_shared.kafka.runtime import Runtime
+from triage_shared.profile.model import Config
+from triage_shared.records import Record
+from triage_shared.telemetry.logs import ids_of
+from triage_shared.telemetry.traces import record_span
+
+log = structlog.get_logger()
+
+_DEFERRED_HEADER = "deferred-since"  # Unix seconds
+_INTERRUPTED = "The gateway stopped while sending, so the reply may or may not have gone."
+
+
+@dataclass(frozen=True)
+class Outbox:
+    config: Config
+    carrier: Relay | Maildir
+    marks: Marks
+    runtime: Runtime
+    retry_seconds: float
+
+    async def run(self) -> None:
+        """While the carrier is down, replies wait on their topic."""
+        await self.runtime.consume(
+            GROUP, [topics.OUTBOX], self._handle, retry_on=(CarrierDownError,), max_records=16
+        )
+
+    async def _handle(self, batch: list[Record]) -> None:
+        bus, health = self.runtime.bus, self.runtime.health
+        deferred = []
+        for record, reply in await bus.decode(batch, {topics.OUTBOX: Outbound}):
+            health.beat(GROUP)
+            stamp = record.headers.get(_DEFERRED_HEADER, "")
+            since = int(stamp) if stamp.isdecimal() and len(stamp) < 12 else int(time.time())
+            with record_span("process", record):
+                try:
+                    delivery = await self.marks.get(reply.approval_id) or await self._send(reply)
+                except CarrierDownError as error:
+                    health.problem("sending", str(error))
+                    raise
+                except DeferredError as error:
+                    if time.time() - since < self.retry_seconds:
+                        headers = record.headers | {_DEFERRED_HEADER: str(since)}
+                        deferred.append(replace(record, headers=headers))
+                        continue
+                    delivery = await self._give_up(reply, error)
+                await bus.publish([record_of(topics.DELIVERIES, delivery)])
+        health.clear("sending")
+        if deferred:  # to the back of the queue, so that one full mailbox holds up no other
+            await asyncio.sleep(min(5, self.retry_seconds / 10))
+            await bus.publish(deferred)
+
+    async def _send(self, reply: Outbound) -> Delivery:
+        """The mark says `unknown` from just before the hand-over, so a crash never sends twice."""
+        try:
+            if not self.config.mail.addresses:
+                raise UndeliverableError("The profile has no mail.addresses to send from.")
+            letter = compose(reply, self.config.name, self.config.mail.addresses[0])
+            async with self.carrier.prepare(letter) as hand_over:
+                claim = self._delivery(reply, "unknown", _INTERRUPTED)
+                if (standing := await self.marks.claim(claim)) != claim:
+                    return standing
+                try:
+                    delivery = self._delivery(reply, "sent", await hand_over())
+                except AnswerLostError as error:
+                    delivery = self._delivery(reply, "unknown", str(error))
+                except (UndeliverableError, DeferredError, CarrierDownError):
+                    await self.marks.release(claim)
+                    raise
+                await self.marks.settle(delivery)
+                return _noted(delivery)
+        except UndeliverableError as error:
+            return await self._give_up(reply, error)
+
+    async def _give_up(self, reply: Outbound, error: Exception) -> Delivery:
+        return _noted(await self.marks.claim(self._delivery(reply, "failed", str(error))))
+
+    def _delivery(
+        self, reply: Outbound, status: Literal["sent", "failed", "unknown"], detail: str
+    ) -> Delivery:
+        return Delivery(
+            ticket_id=reply.ticket_id,
+            request_id=reply.request_id,
+            approval_id=reply.approval_id,
+            message_id=reply.message_id,
+            status=status,
+            via=self.carrier.via,
+            detail=detail,
+            at=datetime.now(UTC),
+        )
+
+
+def _noted(delivery: Delivery) -> Delivery:
+    DELIVERIES.labels(delivery.status).inc()
+    log.info("delivery", status=delivery.status, via=delivery.via, **ids_of(delivery))
+    return delivery

@@ -1,0 +1,55 @@
+"""Opens the gateway's doors and its way out."""
+
+import asyncio
+from contextlib import AsyncExitStack
+
+import structlog
+
+from triage_gateway.carriers import Maildir, Relay
+from triage_gateway.http_in import build_app
+from triage_gateway.http_server import open_http
+from triage_gateway.imap_in import Poller
+from triage_gateway.intake import Intake
+from triage_gateway.marks import Marks
+from triage_gateway.outbox import Outbox
+from triage_gateway.settings import GatewaySettings
+from triage_gateway.smtp_in import Reception, open_smtp
+from triage_shared.kafka.runtime import Runtime
+from triage_shared.limits import Limits
+from triage_shared.profile import Profile
+from triage_shared.redis_client import key_prefix, open_redis
+from triage_shared.settings import Settings
+
+log = structlog.get_logger()
+
+
+async def serve(profile: Profile, settings: Settings, runtime: Runtime) -> None:
+    options, mail = GatewaySettings(), profile.config.mail
+    limit, prefix = Limits().max_message_bytes, key_prefix(settings, "gateway")
+    intake = Intake(runtime.bus, mail.auth_host, options.intake_seconds)
+    carrier = _carrier(options, settings)
+    if not mail.addresses:
+        log.warning("The profile has no mail.addresses: SMTP takes nothing, and replies fail.")
+    if mail.auth_host and not options.trusted_sources:
+        log.warning("TRIAGE_TRUSTED_SOURCES is unset, so no mail counts as authenticated.")
+    async with AsyncExitStack() as stack:
+        redis = await stack.enter_async_context(open_redis(settings))
+        if options.smtp_protocol != "off":
+            reception = Reception(intake, mail.addresses, options, limit)
+            await stack.enter_async_context(open_smtp(reception, options))
+        if options.http_keys:
+            await stack.enter_async_context(open_http(build_app(intake, options, limit), options))
+        marks = Marks(redis, prefix, runtime)
+        outbox = Outbox(profile.config, carrier, marks, runtime, options.relay_retry_seconds)
+        async with asyncio.TaskGroup() as loops:
+            if options.imap_host:
+                loops.create_task(Poller(intake, redis, prefix, options, runtime).run())
+            loops.create_task(outbox.run())
+
+
+def _carrier(options: GatewaySettings, settings: Settings) -> Relay | Maildir:
+    if options.relay_host:
+        return Relay(options)
+    maildir = Maildir(options.maildir or settings.data_dir / f"{settings.topic_prefix}outbox")
+    log.warning(f"TRIAGE_RELAY_HOST is unset, so replies go only to the Maildir {maildir.folder}.")
+    return maildir

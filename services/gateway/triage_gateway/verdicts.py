@@ -1,0 +1,30 @@
+"""Takes the force out of Authentication-Results that no trusted mail server stands behind."""
+
+import re
+
+_END_OF_HEADERS = re.compile(rb"\n\r?\n")
+_TEXT = re.compile(rb"[\w:]")
+# Anywhere, not only where a line starts, since parsers differ over what ends a line.
+_NAME = re.compile(rb"authentication-results(?=\s*:)", re.IGNORECASE)
+_FIELD = re.compile(rb"^authentication-results:([^\n]*+(?:\n[ \t][^\n]*+)*+)", re.I | re.M)
+_RESULT = re.compile(rb"\b(dmarc|dkim|spf)\s*=\s*(pass|fail)\b")
+
+
+def disown(mail: bytes, auth_host: str) -> bytes:
+    """Rename every such header, so that none proves the sender.
+
+    A failure under our host's name is stated again: dropping it would let a forger through, and
+    whoever forges one only sends their own mail to a person.
+    """
+    start = _TEXT.search(mail)
+    end = _END_OF_HEADERS.search(mail, start.start() if start else 0)
+    headers = mail[: end.start()] if end else mail
+    renamed, found = _NAME.subn(rb"\g<0>-Unverified", headers)
+    if not found:
+        return mail
+    host = auth_host.lower().encode()
+    ours = b" ".join(field for field in _FIELD.findall(headers.lower()) if host in field)
+    results = set(_RESULT.findall(ours))
+    failed = (b"dmarc", b"fail") in results or {word for _, word in results} == {b"fail"}
+    failure = b"Authentication-Results: %s; dmarc=fail\r\n" % host if failed else b""
+    return b"".join([failure, renamed, memoryview(mail)[len(headers) :]])
