@@ -72,6 +72,8 @@ class LocalKafka(Process):
     controller ports of the whole cluster, of which this broker's is number `node`.
     """
 
+    format_options: Sequence[str] = ()  # for a new broker's storage, such as `--add-scram`
+
     def __init__(
         self,
         folder: Path,
@@ -110,7 +112,8 @@ class LocalKafka(Process):
         file.write_text(_escaped(lines))
         java = (*_JAVA, "-cp", f"{jars()}/*")
         if not (self.folder / "data" / "meta.properties").exists():
-            _run(*java, "kafka.tools.StorageTool", "format", "-t", CLUSTER_ID, "-c", file)
+            options = ("-t", CLUSTER_ID, "-c", file, *self.format_options)
+            _run(*java, "kafka.tools.StorageTool", "format", *options)
         self.command = (*java, "kafka.Kafka", file)
 
     def ready(self) -> bool:
