@@ -19,10 +19,12 @@ class Health:
         self._stall_seconds = stall_seconds
         self._beats: dict[str, float] = {}
         self._problems: dict[str, str] = {}
+        self._working = asyncio.Event()
 
     def beat(self, loop: str) -> None:
         """A loop made progress, or found nothing to do. From now on it is expected to."""
         self._beats[loop] = time.monotonic()
+        self._working.set()
 
     def problem(self, part: str, detail: str) -> None:
         if self._problems.get(part) != detail:
@@ -50,9 +52,9 @@ class Health:
 
         faulthandler's timer needs no interpreter lock, so it also ends a runaway C call.
         """
+        await self._working.wait()  # until then it is starting, and may be training a model
         while True:
-            # Before the first beat the service is starting, and may be training a model.
-            if self._beats and not self.stalled():
+            if not self.stalled():
                 exit_after(self._stall_seconds / 2)
             await asyncio.sleep(1)
 

@@ -1,0 +1,187 @@
+import asyncio
+import json
+import random
+
+import pytest
+from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
+
+from deploy.processes import free_port
+from tests.kafka.helpers import at_least, kcat, read, running, ticket, until
+from triage_schemas import topics
+from triage_schemas.dead_letter import DeadLetter
+from triage_schemas.inbound import InboundTicket
+from triage_shared.kafka.bus import BusError
+from triage_shared.kafka.connection import open_bus
+from triage_shared.kafka.layout import TOPICS
+from triage_shared.kafka.runtime import open_runtime
+from triage_shared.kafka.settings import KafkaSettings
+from triage_shared.records import Record
+from triage_shared.settings import Settings
+
+INBOUND = [topics.INBOUND]
+
+
+async def consume(runtime, count, **options):
+    """The batches that the group is handed, until it has had `count` records."""
+    batches = []
+
+    async def handler(batch):
+        batches.append(batch)
+
+    async with running(runtime, runtime.consume("group", INBOUND, handler, **options)):
+        await until(lambda: sum(map(len, batches)) >= count)
+    return batches
+
+
+def keys(batches):
+    return [record.key.decode() for batch in batches for record in batch]
+
+
+async def test_topics_are_created_with_the_prefix_and_settings(triage_env):
+    kafka = KafkaSettings(kafka_partitions=2, kafka_retention_days=2)
+    async with open_bus(Settings(), kafka) as bus:
+        described = await bus.admin.describe_topics([bus.prefix + name for name in TOPICS])
+        inbound = ConfigResource(ConfigResourceType.TOPIC, bus.prefix + topics.INBOUND)
+        [answer] = await bus.admin.describe_configs([inbound])
+    assert [len(topic["partitions"]) for topic in described] == [2] * len(TOPICS)
+    configs = {entry[0]: entry[1] for entry in answer.resources[0][4]}
+    assert configs["retention.ms"] == str(2 * 86_400_000)
+    named = {value for value in vars(topics).values() if str(value).startswith("tickets.")}
+    assert named == set(TOPICS)
+
+
+async def test_more_replicas_than_brokers_is_explained(triage_env):
+    with pytest.raises(BusError, match="did not create the topic"):
+        async with open_bus(Settings(), KafkaSettings(kafka_replication=3)):
+            pass
+
+
+async def test_an_absent_broker_is_named():
+    address = f"127.0.0.1:{free_port()}"
+    with pytest.raises(BusError, match=f"cannot connect to Kafka at {address}"):
+        async with open_bus(Settings(), KafkaSettings(kafka_bootstrap=address)):
+            pass
+
+
+async def test_a_backlog_comes_in_bounded_batches_and_only_once(runtime):
+    await runtime.bus.publish([ticket(str(n)) for n in range(50)])
+    batches = await consume(runtime, 50, max_records=8)
+    assert keys(batches) == [str(n) for n in range(50)]
+    assert max(map(len, batches)) == 8
+    await runtime.bus.publish([ticket("later")])
+    assert keys(await consume(runtime, 1)) == ["later"]
+
+
+async def test_a_failed_batch_is_delivered_again_however_often_it_fails(runtime):
+    await runtime.bus.publish([ticket("a"), ticket("b")])
+
+    async def broken(batch):
+        raise RuntimeError
+
+    for _ in range(5):
+        with pytest.raises(RuntimeError):
+            await runtime.consume("group", INBOUND, broken)
+    assert keys(await consume(runtime, 2)) == ["a", "b"]
+
+
+async def test_an_outage_is_retried_and_shows_in_readiness(runtime):
+    await runtime.bus.publish([ticket("a")])
+    problems = []
+
+    async def handler(batch):
+        problems.append(runtime.health.problems())
+        if len(problems) < 3:
+            raise ConnectionError
+
+    work = runtime.consume("group", INBOUND, handler, retry_on=(ConnectionError,))
+    async with running(runtime, work):
+        await until(lambda: len(problems) == 3)
+    assert problems[2] == {"group": "retrying after ConnectionError"}
+    assert runtime.health.problems() == {}
+
+
+async def test_large_values_travel_by_reference_and_arrive_in_parts(runtime, triage_env):
+    values = [random.Random(n).randbytes(9_000_000) for n in range(4)] + [b"x" * 900_000]
+    await runtime.bus.publish([Record(topics.INBOUND, value, b"k") for value in values])
+    batches = await consume(runtime, 5)
+    assert [record.value for batch in batches for record in batch] == values
+    assert max(map(len, batches)) == 2
+    sizes = kcat(triage_env, topics.INBOUND, "-C", "-e", "-f", "%S ")
+    assert sizes.split() == [b"0"] * 4 + [b"900000"]
+
+
+async def test_a_record_whose_blob_is_missing_becomes_a_dead_letter(runtime):
+    references = ["sha256:" + "0" * 64, "../elsewhere"]
+    lost = [Record(topics.INBOUND, b"", b"k", {"blob": reference}) for reference in references]
+    await runtime.bus.publish([*lost, ticket("good")])
+    assert keys(await consume(runtime, 1)) == ["good"]
+    letters = await read(runtime.bus, topics.DEAD_LETTER)
+    assert [json.loads(letter.value)["headers"]["blob"] for letter in letters] == references
+
+
+async def test_odd_headers_and_every_compression_are_read(runtime, triage_env):
+    odd = [[b"-H", b"null"], [b"-H", b"a=\xff\xfe"], [b"-H", b"\xff\xfe=name"], []]
+    codecs = ["none", "gzip", "snappy", "lz4", "zstd"]
+    for codec in codecs:
+        for header in odd:
+            kcat(triage_env, topics.INBOUND, "-P", "-z", codec, *header, stdin=b"x" * 999)
+    batches = await consume(runtime, len(odd) * len(codecs))
+    assert [record.value for batch in batches for record in batch] == [b"x" * 999] * 20
+
+
+async def test_a_dead_letter_keeps_the_bytes_origin_and_cause(bus):
+    large = random.Random(1).randbytes(800_000)
+    batch = [
+        Record(topics.INBOUND, b"\xff{", b"k", {"a": "b"}, partition=0, offset=7),
+        ticket("good"),
+        Record(topics.INBOUND, large, b"k" * 900_000, {"h" * 500_000: "v" * 500_000}),
+    ]
+    [(_, good)] = await bus.decode(batch, {topics.INBOUND: InboundTicket})
+    assert good.id == "good"
+    small, big = [
+        DeadLetter.model_validate_json(r.value) for r in await read(bus, topics.DEAD_LETTER)
+    ]
+    assert (small.value, small.topic, small.offset) == (b"\xff{", topics.INBOUND, 7)
+    assert "JSON" in small.cause
+    assert bus.blobs.get(big.blob) == large
+
+
+async def test_without_the_dead_letter_topic_it_stops_and_skips_nothing(triage_env):
+    async def decode(batch):
+        await runtime.bus.decode(batch, {topics.INBOUND: InboundTicket})
+
+    impatient = KafkaSettings(kafka_deadline_seconds=2)
+    async with open_runtime(Settings(), "test") as setup:
+        await setup.bus.publish([Record(topics.INBOUND, b"junk"), ticket("good")])
+        async with open_runtime(Settings(), "test", impatient) as runtime:
+            await runtime.bus.admin.delete_topics([runtime.bus.prefix + topics.DEAD_LETTER])
+            with pytest.raises(BusError, match="dead-letter"):
+                await runtime.consume("group", INBOUND, decode)
+    async with open_runtime(Settings(), "test") as runtime:
+        async with running(runtime, runtime.consume("group", INBOUND, decode)):
+            [letter] = await at_least(1, runtime.bus, topics.DEAD_LETTER)
+    assert DeadLetter.model_validate_json(letter.value).value == b"junk"
+
+
+async def test_a_replica_that_joins_mid_batch_repeats_nothing(triage_env):
+    kafka = KafkaSettings(kafka_partitions=2, kafka_session_seconds=1)
+    handled = {"first": [], "second": []}
+
+    def work(runtime, name):
+        async def handler(batch):
+            await asyncio.sleep(0.1 if not handled["second"] else 0.01)
+            handled[name] += keys([batch])
+
+        return runtime.consume("group", INBOUND, handler, max_records=4)
+
+    async with (
+        open_runtime(Settings(), "test", kafka) as first,
+        open_runtime(Settings(), "test", kafka) as second,
+    ):
+        await first.bus.publish([ticket(str(n)) for n in range(400)])
+        async with running(first, work(first, "first")):
+            await until(lambda: handled["first"])
+            async with running(second, work(second, "second")):
+                await until(lambda: len({*handled["first"], *handled["second"]}) == 400)
+    assert handled["second"]
+    assert len(handled["first"]) + len(handled["second"]) == 400
