@@ -157,9 +157,11 @@ async def test_without_the_dead_letter_topic_it_stops_and_skips_nothing(triage_e
             await runtime.bus.admin.delete_topics([runtime.bus.prefix + topics.DEAD_LETTER])
             with pytest.raises(BusError, match="dead-letter"):
                 await runtime.consume("group", INBOUND, decode)
-    async with open_runtime(Settings(), "test") as runtime:
-        async with running(runtime, runtime.consume("group", INBOUND, decode)):
-            [letter] = await at_least(1, runtime.bus, topics.DEAD_LETTER)
+    async with (
+        open_runtime(Settings(), "test") as runtime,
+        running(runtime, runtime.consume("group", INBOUND, decode)),
+    ):
+        [letter] = await at_least(1, runtime.bus, topics.DEAD_LETTER)
     assert DeadLetter.model_validate_json(letter.value).value == b"junk"
 
 
