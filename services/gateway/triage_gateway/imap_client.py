@@ -29,9 +29,11 @@ class Mailbox:
         )
         try:
             self._log_in(options)
-        except BaseException:
+        except IMAP_ERRORS as error:
             self.close()
-            raise
+            if isinstance(error, OSError | imaplib.IMAP4.abort):
+                raise
+            raise PermissionError("the server refused the login") from None
 
     def _log_in(self, options: GatewaySettings) -> None:
         user = options.imap_username

@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import structlog
-from imap_tools.errors import MailboxFolderSelectError, MailboxLoginError
+from imap_tools.errors import MailboxFolderSelectError
 from pydantic import BaseModel
 from redis.asyncio import Redis
 
@@ -128,8 +128,6 @@ class Poller:
 
 def _explain(error: Exception) -> str:
     """A mail server's own words may hold an address, so they are left out."""
-    if isinstance(error, MailboxLoginError):
-        return "the server refused the login"
     if isinstance(error, MailboxFolderSelectError):
         return "the server cannot open TRIAGE_IMAP_FOLDER"
     if isinstance(error, (OSError, NotStoredError, *UNAVAILABLE)):
