@@ -104,7 +104,8 @@ class LocalKafka(Process):
             ),
             **(properties or {}),
         }
-        super().__init__(folder, ports=[*ports.values(), voters[node]])
+        # A lone broker's controller port is picked anew by each program, so it proves nothing.
+        super().__init__(folder, ports=list(ports.values()))
 
     def prepare(self) -> None:
         file = self.folder / "server.properties"

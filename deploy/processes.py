@@ -133,14 +133,20 @@ class Process:
     def stop(self, timeout: float = 30) -> None:
         """SIGTERM, and SIGKILL if that has not ended it in time."""
         self.send_signal(signal.SIGTERM)
+        self.wait_or_kill(timeout)
+
+    def wait_or_kill(self, timeout: float = 30) -> None:
         _within(timeout, lambda: not self.running())
         self.kill()
 
     def kill(self) -> None:
         """SIGKILL, to its workers too."""
         if pid := self.pid:
-            with suppress(ProcessLookupError):
-                os.killpg(pid, signal.SIGKILL)
+            with suppress(psutil.NoSuchProcess):
+                leader = psutil.Process(pid)
+                for process in [leader, *leader.children(recursive=True)]:
+                    with suppress(psutil.NoSuchProcess):
+                        process.kill()
             _within(30, lambda: not self.running() and not any(map(listening, self.ports)))
         (self.folder / "pid").unlink(missing_ok=True)
 

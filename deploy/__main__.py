@@ -1,0 +1,103 @@
+"""`make servers`, `make up` and `make down`. What they start is noted under `.local/`."""
+
+import argparse
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+from deploy.local_kafka import LocalKafka
+from deploy.local_redis import LocalRedis
+from deploy.processes import Process, StartError
+from deploy.servers import docker_answers
+from deploy.services import SERVICES, TRIAGE
+from deploy.supervisor import local_services
+
+STATE = Path(".local").absolute()
+_IN_DOCKER = STATE / "servers-in-docker"
+_COMPOSE = ("docker", "compose", "--project-name", "triage-make")
+
+
+def uses_docker() -> bool:
+    """The first start settles it, because the data stays where it was written."""
+    return _IN_DOCKER.exists() or (not (STATE / "kafka").exists() and docker_answers())
+
+
+def start_servers() -> dict[str, str]:
+    """Returns the settings that name them."""
+    kafka = LocalKafka(STATE / "kafka", int(os.getenv("KAFKA_PORT") or 9092))
+    redis = LocalRedis(STATE / "redis", int(os.getenv("REDIS_PORT") or 6379))
+    if uses_docker():
+        STATE.mkdir(exist_ok=True)
+        _IN_DOCKER.touch()
+        subprocess.run([*_COMPOSE, "up", "--detach", "--wait", "kafka", "redis"], check=True)
+    else:
+        subprocess.run(["deploy/install.sh", "servers"], check=True)
+        redis.start()
+        kafka.start()
+    print(f"Kafka is at {kafka.bootstrap}, Redis at {redis.url}.", flush=True)
+    return {"TRIAGE_KAFKA_BOOTSTRAP": kafka.bootstrap, "TRIAGE_REDIS_URL": redis.url}
+
+
+def stop_services() -> None:
+    Process(STATE / "supervisor").stop()
+    services = [Process(STATE / name) for name in SERVICES]
+    for service in services:
+        service.send_signal(signal.SIGTERM)
+    for service in services:
+        service.wait_or_kill()
+
+
+def up(profile: str) -> None:
+    """Services that are running start afresh, so that a changed profile or setting counts."""
+    subprocess.run([*TRIAGE, "profile", "check", profile], check=True)
+    env = start_servers()
+    stop_services()
+    print("Starting the services. A profile's first start trains its classifier.", flush=True)
+    services = local_services(STATE, profile, env)
+    try:
+        for service in services:
+            service.launch()
+        for service in services:
+            service.wait_ready(timeout=600)
+    except BaseException:
+        stop_services()
+        raise
+    supervisor = [sys.executable, "-m", "deploy.supervisor", str(STATE), profile]
+    Process(STATE / "supervisor", supervisor, env).launch()
+    print("Every service is ready. Logs are in .local/SERVICE/log; `make down` stops it all.")
+    if not os.getenv("TRIAGE_RELAY_HOST"):
+        print("TRIAGE_RELAY_HOST is unset, so approved replies go to a Maildir and are not sent.")
+    sys.stdout.flush()
+    subprocess.run([*TRIAGE, "user", "first-login"], env=os.environ | env, check=True)
+
+
+def down() -> None:
+    stop_services()
+    for name in ("kafka", "redis"):
+        Process(STATE / name).stop()
+    if _IN_DOCKER.exists():
+        subprocess.run([*_COMPOSE, "down"], check=True)
+    print("Stopped. The data is kept.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m deploy", description=__doc__)
+    parser.add_argument("action", choices=["servers", "up", "down"])
+    parser.add_argument("--profile", default="store")
+    arguments = parser.parse_args()
+    try:
+        if arguments.action == "servers":
+            start_servers()
+        elif arguments.action == "up":
+            up(arguments.profile)
+        else:
+            down()
+    except StartError as error:
+        sys.exit(str(error))
+    except subprocess.CalledProcessError as error:  # it has said why
+        sys.exit(error.returncode)
+
+
+main()
