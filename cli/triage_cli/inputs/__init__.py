@@ -1,0 +1,126 @@
+"""Reads users' files into records for `tickets.inbound`, one at a time."""
+
+import base64
+import json
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from io import BufferedReader
+from pathlib import Path
+
+from triage_cli.inputs import exports, json_files, mail_files
+from triage_cli.inputs.items import BadInput, Item, Source, to_record
+from triage_shared.errors import UserError
+from triage_shared.limits import Limits
+from triage_shared.records import Record
+
+__all__ = ["BadInput", "read_inputs", "ticket_by_hand"]
+
+_KINDS = {
+    ".eml": "eml",
+    ".mbox": "mbox",
+    ".mbx": "mbox",
+    ".json": "json",
+    ".jsonl": "json",
+    ".ndjson": "json",
+    ".csv": "csv",
+    ".tsv": "csv",
+}
+_SAVE_AS = {".msg": ".eml", ".pst": ".mbox", ".xlsx": ".csv", ".xls": ".csv", ".ods": ".csv"}
+_ANONYMOUS = "customer@example.invalid"
+
+
+def _kind(source: Source, named: bool) -> str | None:
+    """By suffix, else by content. Among a folder's other files, only mail is looked for."""
+    if source.suffix in _SAVE_AS:
+        raise UserError(
+            f"Triage does not read {source.suffix}; save it as {_SAVE_AS[source.suffix]}"
+        )
+    if kind := _KINDS.get(source.suffix):
+        return kind
+    head = source.head()
+    if head.startswith("From ") and mail_files.is_mail(head.partition("\n")[2].encode()):
+        return "mbox"
+    if mail_files.is_mail(head.encode()):
+        return "eml"
+    if not named:
+        return None
+    if "\0" in head or head.startswith("%PDF"):
+        raise UserError("it is no .eml, .mbox, .json, .jsonl or .csv file")
+    return "json" if head.startswith(("{", "[")) else "csv"
+
+
+def _read(source: Source, named: bool) -> Iterator[Item]:
+    if not (kind := _kind(source, named)):
+        return
+    if not source.head():
+        raise UserError("it is empty")
+    readers = {
+        "eml": mail_files.read_eml,
+        "mbox": mail_files.read_mbox,
+        "json": json_files.read_json,
+        "csv": exports.read_csv,
+    }
+    yield from readers[kind](source)
+
+
+def _read_file(path: Path, limit: int, named: bool) -> Iterator[Item]:
+    piped = str(path) == "-"
+    name = "standard input" if piped else str(path)
+    try:
+        with open(sys.stdin.fileno() if piped else path, "rb", 65536, closefd=not piped) as stream:
+            assert isinstance(stream, BufferedReader)
+            yield from _read(Source(name, path, stream, limit), named)
+    except OSError as error:
+        yield BadInput(name, None, error.strerror or str(error))
+    except UserError as error:
+        yield BadInput(name, None, str(error))
+
+
+def _read_folder(folder: Path, limit: int) -> Iterator[Item]:
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError as error:
+        yield BadInput(str(folder), None, error.strerror or str(error))
+        return
+    maildir = (folder / "cur").is_dir() and (folder / "new").is_dir()
+    for entry in entries:
+        if entry.name == "__MACOSX" or (maildir and entry.name == "tmp"):
+            continue
+        if entry.is_dir():  # a Maildir's own folders start with a dot
+            if not entry.is_symlink() and (maildir or not entry.name.startswith(".")):
+                yield from _read_folder(entry, limit)
+        elif entry.is_file() and not entry.name.startswith((".", "~$")):
+            yield from _read_file(entry, limit, named=False)
+
+
+def read_inputs(paths: Iterable[Path | str]) -> Iterator[Record | BadInput]:
+    """Each ticket in order, keyed by its id. A bad line or file is named, and the rest go on."""
+    limit = Limits().max_message_bytes
+    for path in map(Path, paths):
+        folder = str(path) != "-" and path.is_dir()
+        found = False
+        for item in _read_folder(path, limit) if folder else _read_file(path, limit, named=True):
+            found = True
+            yield item
+        if not found:
+            yield BadInput(str(path), None, "it holds no tickets")
+
+
+def ticket_by_hand(
+    text: str | None, pdfs: Sequence[Path] = (), sender: str | None = None, subject: str | None = ""
+) -> Record:
+    """Raises `UserError` for an empty or oversized ticket, and `OSError` for a missing file."""
+    limit = Limits().max_message_bytes
+    if sum(path.stat().st_size for path in pdfs) > limit:
+        raise UserError(f"the files are over the limit of {limit:,} bytes")
+    attachments = [
+        {"filename": path.name, "content_base64": base64.b64encode(path.read_bytes()).decode()}
+        for path in pdfs
+    ]
+    ticket = {
+        "from": sender or _ANONYMOUS,
+        "subject": subject,
+        "body": text,
+        "attachments": attachments,
+    }
+    return to_record(json.dumps(ticket, ensure_ascii=False).encode(errors="replace"))

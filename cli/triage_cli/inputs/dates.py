@@ -1,0 +1,77 @@
+"""Times as exports write them. What could be either of two days is never guessed."""
+
+import re
+import warnings
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+
+from triage_shared.errors import UserError
+from triage_shared.settings import Environment
+
+Order = Literal["dmy", "mdy"]
+
+_NUMERIC = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(?:\d\d){1,2}(?!\d)")
+_NUMBER = re.compile(r"\d{5}(?:[.,]\d+)?|\d{10}(?:\d{3}|\.\d+)?")
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+_ZONES = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+_ZONES |= {"CET": 1, "CEST": 2, "BST": 1, "JST": 9}
+_GMT_OFFSET = re.compile(r"\b(?:GMT|UTC)(?=[+-]\d)")  # dateutil would turn the sign around
+
+
+class DateSettings(Environment):
+    date_order: Order | None = None
+
+
+def order_shown(values: Iterable[str]) -> Order | None:
+    """The order of day and month, where these dates allow only one."""
+    orders: set[Order] = set()
+    for match in filter(None, map(_NUMERIC.match, values)):
+        if int(match[1]) > 12 or (match[2] == "." and int(match[3]) <= 12):
+            orders.add("dmy")
+        elif int(match[3]) > 12:
+            orders.add("mdy")
+    return orders.pop() if len(orders) == 1 else None
+
+
+def _from_number(number: float) -> datetime:
+    if number < 100_000:
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86400))
+    return datetime.fromtimestamp(number / 1000 if number > 1e11 else number, UTC)
+
+
+def _from_words(value: str, day_first: bool) -> datetime:
+    from dateutil import parser
+
+    zones = {name: hours * 3600 for name, hours in _ZONES.items()}
+    with warnings.catch_warnings(action="error"):  # it only warns of an unknown time zone
+        one, other = (
+            parser.parse(
+                _GMT_OFFSET.sub("", value), dayfirst=day_first, tzinfos=zones, default=default
+            )
+            for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+        )
+    if one != other:
+        raise ValueError("part of the date is missing")
+    return one
+
+
+def read_time(value: str, file_order: Callable[[], Order | None]) -> datetime:
+    """`file_order` is asked only about a date that cannot speak for itself."""
+    order = order_shown([value])
+    numeric = _NUMERIC.match(value)
+    if numeric and not order and int(numeric[1]) != int(numeric[3]):
+        if not (order := DateSettings().date_order or file_order()):
+            raise UserError(
+                f"received_at: {numeric[0]} could be day/month or month/day; "
+                "write it as YYYY-MM-DD, or set TRIAGE_DATE_ORDER to dmy or mdy"
+            )
+    try:
+        if _NUMBER.fullmatch(value):
+            return _from_number(float(value.replace(",", ".")))
+        try:
+            return datetime.fromisoformat(value)
+        except ValueError:
+            return _from_words(value[:100], order == "dmy")
+    except (ValueError, OverflowError, Warning):
+        raise UserError(f"received_at: {value[:40]!r} is no date; write it as YYYY-MM-DD") from None

@@ -1,0 +1,121 @@
+"""Tickets as spreadsheets and help desks export them, under their own names for each field."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from triage_cli.inputs.dates import Order, order_shown, read_time
+from triage_cli.inputs.items import BadInput, Item, Source
+from triage_shared.errors import UserError
+from triage_shared.tables import column_key, read_table
+
+# Each field's other names, best first. A nested JSON key is its path: `requester.email`.
+_OTHER_NAMES = {
+    "id": "ticket_id ticket_number ticket_no case_number case_id conversation_id issue_key number ticket",
+    "from": "from_email from_address sender_email requester_email requester_email_address"
+    " customer_email contact_email user_email reporter_email author_email source_author_email"
+    " via_source_from_address from_emailaddress_address web_email suppliedemail email e_mail"
+    " email_address e_mail_address sender requester customer reporter",
+    "subject": "ticket_subject title summary source_subject",
+    "body": "description_text description ticket_description plain_body body_text text_body text"
+    " message content body_content source_body message_body email_body html_body body_html comment"
+    " comment_body details",
+    "received_at": "received received_date date_received received_time receiveddatetime created_at"
+    " created created_time created_date createddate date_created create_date created_on"
+    " date_time_opened opened_at requested timestamp date_time date",
+    "sender_auth": "",
+    "attachments": "attachment",
+    "message_id": "internetmessageid",
+    "references": "in_reply_to",
+    "case_ref": "",
+}
+_COLUMNS = {name: others.split() for name, others in _OTHER_NAMES.items()}
+
+
+def _flatten(value: Mapping[str, Any], prefix: str = "", levels: int = 4) -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, inner in value.items():
+        name = f"{prefix}{column_key(key[:100])}"
+        if isinstance(inner, dict) and levels and name not in ("attachment", "attachments"):
+            flat |= _flatten(inner, f"{name}_", levels - 1)
+        elif inner not in (None, ""):
+            flat[name] = inner
+    return flat
+
+
+def _attachments(value: Any) -> list[Any]:
+    """A file that the export only names is kept as an empty one, so that the decision shows it."""
+    if isinstance(value, str):
+        try:
+            value = json.loads(value)
+        except (ValueError, RecursionError):
+            value = [name.strip() for name in value.replace(";", ",").split(",") if "." in name]
+    files = []
+    for file in value if isinstance(value, list) else [value]:
+        if isinstance(file, str):
+            files.append({"filename": file.partition("?")[0], "content_base64": ""})
+        elif isinstance(file, dict):
+            name = file.get("filename") or file.get("file_name") or file.get("name")
+            content = file.get("content_base64") or file.get("contentBytes") or file.get("content")
+            files.append(file | {"filename": name, "content_base64": content or ""})
+    return files
+
+
+def export_item(
+    source: Source,
+    line: int,
+    row: Mapping[str, Any],
+    order: Callable[[], Order | None] = lambda: None,
+) -> Item:
+    flat = _flatten(row)
+    flat |= {name.replace("_", ""): value for name, value in flat.items()}  # createdAt
+    ticket: dict[str, Any] = {}
+    for name, others in _COLUMNS.items():
+        keys = (key.replace("_", "") for key in (name, *others))
+        values = [flat[key] for key in keys if key in flat]
+        if name == "from":  # one column may hold the name, and another the address
+            values.sort(key=lambda value: "@" not in str(value))
+        if values:
+            ticket[name] = values[0]
+    if isinstance(ticket.get("references"), str):
+        ticket["references"] = ticket["references"].split()
+    if "attachments" in ticket:
+        ticket["attachments"] = _attachments(ticket["attachments"])
+    try:
+        if "received_at" in ticket:
+            ticket["received_at"] = read_time(str(ticket["received_at"]).strip(), order).isoformat()
+    except UserError as error:
+        return BadInput(source.name, line, str(error))
+    return source.item(line, json.dumps(ticket, ensure_ascii=False).encode(errors="replace"))
+
+
+def _read_rows(source: Source, path: Path) -> Iterator[Item]:
+    def rows() -> Iterator[tuple[int, dict[str, str]]]:
+        return read_table(path, _COLUMNS, ["from"])
+
+    order = cache(lambda: order_shown(row.get("received_at", "") for _, row in rows()))
+    try:
+        for line, row in rows():
+            if row.pop(""):
+                cause = "the row has more cells than the header; put quotes around text with commas"
+                yield BadInput(source.name, line, cause)
+            elif not row.keys() & {"body", "subject", "attachments"} and len(row) > 2:
+                raise UserError("no column is named body, text, description or subject")
+            else:
+                yield export_item(source, line, row, order)
+    except UserError as error:
+        yield BadInput(source.name, None, str(error).removeprefix(f"{path}: "))
+
+
+def read_csv(source: Source) -> Iterator[Item]:
+    if source.stream.seekable() and source.name == str(source.path):
+        yield from _read_rows(source, source.path)
+        return
+    with tempfile.NamedTemporaryFile() as copy:  # a pipe, which can be read only once
+        shutil.copyfileobj(source.stream, copy)
+        copy.flush()
+        yield from _read_rows(source, Path(copy.name))

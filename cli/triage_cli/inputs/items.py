@@ -1,0 +1,65 @@
+"""A file being read, and what comes out of it."""
+
+import codecs
+import io
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from triage_schemas import topics
+from triage_shared.arrivals import accept
+from triage_shared.errors import UserError
+from triage_shared.records import Record
+
+
+@dataclass(frozen=True)
+class BadInput:
+    """A line, or a whole file, that is no ticket."""
+
+    file: str
+    line: int | None
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.file}{f', line {self.line}' if self.line else ''}: {self.cause}"
+
+
+Item = Record | BadInput
+
+
+def to_record(value: bytes, headers: dict[str, str] | None = None) -> Record:
+    """Raises `UndecodableError` for what the pipeline would not accept."""
+    record = Record(topics.INBOUND, value, headers=headers or {})
+    return replace(record, key=accept(record).ticket_id.encode())
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    path: Path
+    stream: io.BufferedReader
+    limit: int  # bytes in one ticket
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
+    @property
+    def encoding(self) -> str:
+        wide = self.stream.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return "utf-16" if wide else "utf-8-sig"
+
+    def head(self) -> str:
+        """The start of the file, without moving on."""
+        return self.stream.peek().decode(self.encoding, errors="replace").lstrip()
+
+    def too_large(self, line: int | None) -> BadInput:
+        cause = f"the ticket is over the limit of {self.limit:,} bytes (TRIAGE_MAX_MESSAGE_BYTES)"
+        return BadInput(self.name, line, cause)
+
+    def item(self, line: int | None, value: bytes, headers: dict[str, str] | None = None) -> Item:
+        if len(value) > self.limit:
+            return self.too_large(line)
+        try:
+            return to_record(value, headers)
+        except UserError as error:
+            return BadInput(self.name, line, str(error))

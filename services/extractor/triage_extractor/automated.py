@@ -1,0 +1,137 @@
+"""Knows mail that a machine wrote. It takes one firm sign or two weak ones."""
+
+import re
+
+from triage_extractor.addresses import Mailbox
+from triage_extractor.bounces import find_report, null_sender
+from triage_extractor.letters import Letter
+from triage_extractor.senders import NO_REPLY, Sender
+from triage_schemas.message import Automated
+
+_TAG = r"\s*+(?:\[(?:ext\w*|spam)\]\s*+)?[\[(*]{0,3}"
+_AFTER = r"\s?(?:[:：\])*]|[-–] |re:|$)"
+_AUTO_SUBJECT = re.compile(
+    _TAG + r"(?:auto(?:matic|mated)?[ _-]?(?:reply|response|responder|answer)|auto(?=:)"
+    r"|out of (?:the )?office (?:auto[ -]?)?(?:reply|response|notice|notification|message)"
+    r"|vacation (?:reply|response|notice)|abwesenheits(?:notiz|nachricht|meldung)"
+    r"|automatische? (?:antwort|antwoord)|afwezigheids(?:bericht|melding)|réponse automatique"
+    r"|message d['’]absence|respuesta automática|risposta automatica|resposta automática"
+    r"|automatiskt? svar|autosvar|automaattinen vastaus|odpowiedź automatyczna"
+    r"|automatyczna odpowiedź|automatická odpověď|automatikus válasz|otomatik yanıt|răspuns automat"
+    r"|автоматический ответ|автоответ|αυτόματη απάντηση|自动回复|自动答复|自動回覆|自動応答|自動返信"
+    r"|자동 ?(?:회신|응답|답장))" + _AFTER,
+    re.I,
+)
+# People write these too.
+_AWAY_SUBJECT = re.compile(
+    _TAG
+    + r"(?:out of (?:the )?office|ooo|away(?: from (?:the office|my desk))?|on (?:annual )?leave"
+    r"|on (?:vacation|holiday)|abwesend|abwesenheit|nicht im büro|absente?|absence(?: du bureau)?"
+    r"|fuera de (?:la )?oficina|ausente|fuori (?:sede|ufficio)|assente|afwezig|niet aanwezig"
+    r"|fora do escritório|frånvaro|fravær|poza biurem|不在|부재중)" + _AFTER,
+    re.I,
+)
+_RECEIPT_SUBJECT = re.compile(r"(?:read|not read|gelesen|lu|accepted|declined|tentative) ?: ", re.I)
+_SAYS_AUTOMATIC = re.compile(
+    r"\bthis is an? auto(?:mat\w+|-)[ -]?(?:generated )?(?:reply|response|message|e-?mail|notif\w+)"
+    r"|\b(?:message|e-?mail|reply) (?:was|is|has been) (?:automatically generated|generated automatically)"
+    r"|\b(?:mailbox|inbox|address) is not (?:being )?monitored|\bdo not reply to this"
+    r"|automatisch (?:erstellt|generiert|erzeugt)|(?:message|réponse) automatique|mensaje automático",
+    re.I,
+)
+_SAYS_AWAY = re.compile(
+    r"\b(?:i am|i['’]m|i will be|i['’]ll be|we are) (?:currently |now )?(?:out of (?:the )?office|away"
+    r"|on (?:\w+ )?(?:leave|vacation|holiday)|travell?ing)|\b(?:limited|no) access to (?:my )?e-?mail"
+    r"|\b(?:on|upon) my return|\bnicht im büro|\babwesend\b|\bim urlaub|\bje suis (?:actuellement )?absent"
+    r"|\bfuera de la oficina|\b(?:estoy|estaré|estou) ausente|\bfuori (?:sede|ufficio)|\bafwezig\b",
+    re.I,
+)
+_ASKS = re.compile(
+    r"(?<!urgent)(?<!help)\?(?:\s|$)|\b(?:can|could|would|will) you\b|\bi(?: need| want|['’]d like| would like)\b"
+    r"|\bi (?:ordered|bought|paid|was charged|never|still)\b|\b(?:my|our) (?!return\b|absence|desk"
+    r"|colleague|e-?mail|mail|inbox|office|assistant|team|manager|mobile|cell|phone|deputy|reply"
+    r"|response|apolog|(?:working|business|opening|normal|usual) )\w"
+    r"|\bplease (?!contact|call|e-?mail|reach|get in|direct|note|do not|don|expect|allow|write|ring"
+    r"|forward|text|phone|resend|try|use|visit|leave|be |bear|speak|ask|refer|see|feel|send (?:your|an|any))\w",
+    re.I,
+)
+_UNSUBSCRIBE = re.compile(
+    r"\bunsubscribe(?! me| us)\b[^\n.?]{0,40}(?:https?:|here\b|link\b|\||$)|\bview (?:this )?(?:e-?mail )?in (?:your )?browser"
+    r"|\b(?:manage|update) (?:your )?(?:e-?mail )?preferences|newsletter abbestellen|se désabonner|darse de baja",
+    re.I | re.M,
+)
+_AUTO_FIELDS = ("x-autoreply", "x-autorespond", "x-autoresponder", "x-autoreply-from", "x-vacation")
+_CAMPAIGN_FIELDS = ("feedback-id", "x-campaign", "x-campaignid", "x-campaign-id", "x-mc-user")
+_LOOK = 4000
+
+
+def _declared_reply(letter: Letter) -> str | None:
+    headers = letter.headers
+    if headers.keyword("auto-submitted") == "auto-replied":
+        return "It has the header Auto-Submitted: auto-replied."
+    for name in _AUTO_FIELDS:
+        if name in headers and headers.keyword(name) not in ("no", "false", "0"):
+            return f"It has the header {name}."
+    replies = ("auto_reply", "auto-reply", "vacation")
+    if any(
+        headers.keyword(name) in replies
+        for name in ("precedence", "x-precedence", "x-apple-action")
+    ):
+        return "Its headers mark it as an automatic reply."
+    return None
+
+
+def _worded_reply(letter: Letter, words: str, no_reply: bool) -> str | None:
+    titled = _AUTO_SUBJECT.match(letter.subject)
+    away_title = _AWAY_SUBJECT.match(letter.subject)
+    unattended = null_sender(letter) or no_reply
+    held_back = "x-auto-response-suppress" in letter.headers or "precedence" in letter.headers
+    if not (titled or away_title or unattended or held_back):
+        return None
+    automatic, away = _SAYS_AUTOMATIC.search(words), _SAYS_AWAY.search(words)
+    if not automatic and _ASKS.search(words) and not (titled and (away or unattended)):
+        return None
+    if titled or (away_title and (automatic or away or unattended or held_back)):
+        return "Its subject marks it as an automatic reply."
+    receipt = unattended and _RECEIPT_SUBJECT.match(letter.subject)
+    if automatic or away or receipt or (null_sender(letter) and held_back):
+        return "Its headers and its words are those of an automatic message."
+    return None
+
+
+def _bulk(letter: Letter, words: str, sender: Sender, no_reply: bool) -> str | None:
+    headers = letter.headers
+    direct = sender.route != "group"  # a group adds list headers to a person's mail
+    precedence = headers.keyword("precedence")
+    signs = {
+        "a Precedence header": precedence in ("bulk", "junk") or (direct and precedence == "list"),
+        "a List-Unsubscribe header": direct and "list-unsubscribe" in headers,
+        "a one-click unsubscribe header": direct and "list-unsubscribe-post" in headers,
+        "a List-Id header": direct and "list-id" in headers,
+        "a campaign header": any(name in headers for name in _CAMPAIGN_FIELDS),
+        "a no-reply sender": no_reply,
+    }
+    found = [sign for sign, holds in signs.items() if holds]
+    if len(found) == 1 and direct and _UNSUBSCRIBE.search(words[-_LOOK:]):
+        found.append("an unsubscribe link")
+    return f"It has {' and '.join(found)}." if len(found) >= 2 else None
+
+
+def find_automated(
+    letter: Letter, author: Mailbox, sender: Sender, words: str, references: tuple[str, ...]
+) -> Automated | None:
+    """`words` are the writer's own: what a person quotes or forwards is no sign."""
+    if sender.route == "form":  # a machine sent it, but a person wrote it
+        return None
+    if report := find_report(letter, author.local, references):
+        return report
+    no_reply = bool(NO_REPLY.search(sender.mailbox.local))
+    if detail := _declared_reply(letter) or _worded_reply(letter, words[:_LOOK], no_reply):
+        return Automated(kind="auto_reply", detail=detail, about=references[-1:])
+    if detail := _bulk(letter, words, sender, no_reply):
+        return Automated(kind="bulk", detail=detail)
+    generated = letter.headers.keyword("auto-submitted") in ("auto-generated", "auto-notified")
+    if generated and sender.route != "robot":
+        detail = "Its Auto-Submitted header says that a program wrote it."
+        return Automated(kind="auto_reply", detail=detail, about=references[-1:])
+    return None

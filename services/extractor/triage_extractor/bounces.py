@@ -1,0 +1,95 @@
+"""Knows a mail server's report, and which of our messages it is about."""
+
+import re
+
+from triage_extractor.letters import Letter
+from triage_extractor.phrases import FORWARD_SUBJECT
+from triage_extractor.senders import NO_REPLY
+from triage_schemas.message import Automated
+
+_DAEMON = re.compile(r"mail(?:er)?[ ._-]?daemon|mail[ ._]delivery[ ._](?:sub)?system", re.I)
+_POSTMASTER = re.compile(
+    r"post_?master|system administrator|^\s*<>\s*$|-(?:admin|owner|bounces?)@", re.I
+)
+_SUBJECT = re.compile(
+    r"\W{0,3}(?:undeliver(?:able|ed)|returned (?:mail|e-?mail)|failure notice|non.?deliver"
+    r"|(?:mail |message |e-?mail )?delivery (?:status|fail|has failed|notification|report|delayed|error)"
+    r"|mail system error|(?:message|mail) (?:not|could not be) delivered|warning: (?:message|could not)"
+    r"|unzustellbar|non remis|non recapitabile|no se puede entregar|onbestelbaar|não é possível"
+    r"|メール(?:送信)?エラー|配信不能|退信)",
+    re.I,
+)
+_DIAGNOSIS = re.compile(
+    r"\b[45]\d\d[ -]#?[45]\.\d{1,3}\.\d{1,3}\b|^(?:final-recipient|diagnostic-code|reporting-mta):"
+    r"|\buser unknown\b|\bunknown user\b|\bno such (?:user|mailbox)|\bmailbox (?:is )?(?:full|unavailable)"
+    r"|\b(?:message|e-?mail|mail)\b[^.\n]{0,80}(?:could ?n.t|cannot|was ?n.t|was not|could not) (?:be )?delivered"
+    r"|\bfollowing (?:recipients?|address)|\bdelivery has failed to these|送信できません"
+    r"|\byou are not (?:a )?member|\bduplicated message-id|\bloop alert",
+    re.I | re.M,
+)
+_SES_NOTICE = re.compile(r'"notificationType\\?" ?: ?\\?"(Bounce|Complaint|Delivery)')
+_ACTION = re.compile(r"^action: *(\w+)", re.I | re.M)
+_DELAY_SUBJECT = re.compile(r"\bdelay|^warning\b|still being retried|verzöger|retard", re.I)
+_DELAY_TEXT = re.compile(
+    r"warning (?:message )?only|only a warning|not yet been delivered|has been delayed"
+    r"|will (?:keep|continue) (?:re)?trying|will (?:be )?retr(?:y|ied)|do not need to resend",
+    re.I,
+)
+_RETURNED_ID = re.compile(
+    r"^[> \t]{0,8}(?:original-)?message-id:\s{0,20}(<[!-;=?-~]{1,900}>)", re.I | re.M
+)
+_STATUS_TYPES = ("message/delivery-status", "message/global-delivery-status")
+_LOOK = 32_000  # characters of each part; a report says what it is at the top
+
+
+def null_sender(letter: Letter) -> bool:
+    path = letter.headers["return-path"].lower()
+    return path.replace(" ", "") == "<>" or path.strip("<").startswith("mailer-daemon")
+
+
+def _evidence(letter: Letter, local: str) -> str | None:
+    headers = letter.headers
+    if headers.keyword("content-type") == "multipart/report":
+        return "It is a mail server's report."
+    if _DAEMON.search(headers["from"]):
+        return "It comes from a mail server."
+    if "x-failed-recipients" in headers:
+        return "It has an X-Failed-Recipients header."
+    if FORWARD_SUBJECT.match(letter.subject):  # a person shows us a bounce
+        return None
+    if any(file.declared_type in _STATUS_TYPES for file in letter.files):
+        return "It holds a delivery status."
+    postmaster = bool(_POSTMASTER.search(headers["from"]))
+    unattended = null_sender(letter) or headers.keyword("auto-submitted").startswith("auto")
+    if not (postmaster or unattended or NO_REPLY.search(local)):
+        return None
+    body = letter.body[:_LOOK]
+    titled, diagnosed = _SUBJECT.match(letter.subject), _DIAGNOSIS.search(body)
+    # A courier's no-reply address also writes "Delivery failed", of a parcel.
+    if diagnosed or _SES_NOTICE.search(body) or (titled and (postmaster or null_sender(letter))):
+        return "It reports on a delivery, from an address that takes no replies."
+    return "It comes from a mail server." if postmaster and unattended else None
+
+
+def find_report(letter: Letter, local: str, references: tuple[str, ...]) -> Automated | None:
+    """`local` is the part of the From address before the @."""
+    if not (detail := _evidence(letter, local)):
+        return None
+    parts = [file.content[:_LOOK].decode(errors="replace") for file in letter.files[:10]]
+    text = "\n".join([letter.body[:_LOOK], *parts])
+    about = tuple(dict.fromkeys([*_RETURNED_ID.findall(text)[:20], *references[-1:]]))
+    actions = {action.lower() for action in _ACTION.findall(text)}
+    report = letter.headers.parameter("content-type", "report-type").lower()
+    notice = _SES_NOTICE.search(text)
+    if "failed" in actions:
+        return Automated(kind="bounce", detail=detail, about=about)
+    if (
+        report in ("feedback-report", "disposition-notification")
+        or actions & {"delivered", "relayed", "expanded", "deliverable"}
+        or (notice and notice[1] != "Bounce")
+    ):
+        return Automated(kind="auto_reply", detail=detail, about=about)
+    delay = _DELAY_SUBJECT.search(letter.subject) or _DELAY_TEXT.search(letter.body[:1500])
+    return Automated(
+        kind="delay" if "delayed" in actions or delay else "bounce", detail=detail, about=about
+    )

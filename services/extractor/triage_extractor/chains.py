@@ -1,0 +1,73 @@
+"""Reads down a chain of replies and forwards: whose words are the request, and what is context."""
+
+from dataclasses import dataclass, field
+
+from triage_extractor import phrases
+from triage_extractor.addresses import Mailbox, read_mailbox, within
+from triage_extractor.footers import strip_footers
+from triage_extractor.history import Earlier, peel_text
+from triage_extractor.text import paragraphs
+from triage_schemas.message import Passage
+
+_MOST_LAYERS = 8  # what lies deeper is kept whole
+
+
+@dataclass
+class Chain:
+    text: str = ""
+    forwarded: list[str] = field(default_factory=list)
+    quoted: list[str] = field(default_factory=list)
+    customer: Mailbox | None = None  # the writer of a mail that staff passed on
+
+    def passages(self) -> list[Passage]:
+        forwarded, quoted = paragraphs(self.forwarded), paragraphs(self.quoted)
+        return [
+            *([Passage(place="forwarded", text=forwarded)] if forwarded else []),
+            *([Passage(place="quoted", text=quoted)] if quoted else []),
+        ]
+
+
+def _is_forward(earlier: Earlier, subject: str, domains: tuple[str, ...]) -> bool:
+    """Outlook heads a reply's history and a forwarded mail alike, so the subject must tell."""
+    if earlier.forwarded is not None:
+        return earlier.forwarded
+    if phrases.FORWARD_SUBJECT.match(subject):
+        return True
+    author = read_mailbox(earlier.author)
+    outside = bool(author.address) and not within(author.domain, domains)
+    return outside and not phrases.REPLY_SUBJECT.match(subject)
+
+
+def read_chain(body: str, subject: str, domains: tuple[str, ...], from_staff: bool) -> Chain:
+    chain = Chain()
+    speaking = True  # whether this layer's words are the request, so far as is known
+    for _ in range(_MOST_LAYERS):
+        layers = peel_text(body, passing_on=bool(phrases.FORWARD_SUBJECT.match(subject)))
+        words, signature = strip_footers(layers.own)
+        if speaking:
+            chain.forwarded += [chain.text, ""]  # a colleague's note above the customer's mail
+            chain.text = words
+        else:
+            chain.forwarded += [words, ""]
+        chain.quoted += [signature, "", layers.quoted, ""]
+        if not (earlier := layers.earlier):
+            break
+        body = "\n".join(earlier.lines)
+        author = read_mailbox(earlier.author)
+        seeking = from_staff and not chain.customer
+        # Staff may pass on a thread in which they had the last word.
+        passed_on = _is_forward(earlier, subject, domains) or (seeking and not speaking)
+        if not passed_on:
+            inline = speaking and phrases.ANSWERS_BELOW.search(words)
+            (chain.forwarded if inline else chain.quoted).extend([earlier.subject, body])
+            break
+        speaking = seeking and bool(author.address) and not within(author.domain, domains)
+        if speaking:
+            chain.customer = author if "@" not in author.name else Mailbox(author.address)
+        subject = earlier.subject
+        chain.forwarded.append(subject)
+    else:
+        chain.forwarded.append(body)
+    if not chain.text and not any(chain.forwarded):  # the request can only be in the quote
+        chain.forwarded, chain.quoted = chain.quoted, []
+    return chain

@@ -1,0 +1,113 @@
+"""Header fields as mail programs really write them."""
+
+import binascii
+import re
+from collections.abc import Iterable
+from urllib.parse import unquote_to_bytes
+
+from triage_extractor.text import decode, one_line
+
+MAX_BYTES = 512 * 1024
+
+# A line that starts with two dashes is a boundary, even with a colon in it.
+_FIELD = re.compile(rb"(?!--)([!-9;-~]{1,200})[ \t]{0,8}:([^\n]*+(?:\n[ \t][^\n]*+)*+)\n?")
+# A line that a relay wrapped without indenting it, with real fields below.
+_STRAY = re.compile(
+    rb"(?:(?!--)[^\r\n]++\r?\n){1,3}?(?=(?i:from|to|subject|date|received|message-id|mime-version"
+    rb"|content-[a-z-]{1,30}|x-[a-z-]{1,60}):)"
+)
+_BLANK = re.compile(rb"\r*\n")
+_WORD = re.compile(r"=\?([\w.:-]{1,40})(?:\*[\w-]{1,20})?\?([bq])\?([^?]*+)\?=", re.I | re.A)
+_PARAMETER = re.compile(
+    r'[;\s]([\w-]{1,40})(?:\*(\d{1,3}))?(\*)?\s{0,8}=\s{0,8}(?:"((?:[^"\\]|\\.)*+)"?|([^;]*+))'
+)
+_MESSAGE_ID = re.compile(r"<[!-;=?-~]{1,900}>")
+_NOT_BASE64 = bytes(c for c in range(256) if not re.match(rb"[A-Za-z0-9+/=]", bytes([c])))
+_BASE64_RUN = re.compile(rb"[^=]{2,}")
+
+
+class Headers:
+    """Names are lower case. Values are unfolded, and their encoded words are left as they are."""
+
+    def __init__(self, fields: Iterable[tuple[str, str]] = ()) -> None:
+        self.fields = list(fields)
+        self._first = dict(reversed(self.fields))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._first
+
+    def __getitem__(self, name: str) -> str:
+        """The topmost value, or an empty string."""
+        return self._first.get(name, "")
+
+    def all(self, *names: str) -> str:
+        return ", ".join(value for name, value in self.fields if name in names)
+
+    def keyword(self, name: str) -> str:
+        """The value before its parameters and comments, such as `text/plain`."""
+        words = self[name].partition(";")[0].partition("(")[0].split(maxsplit=1)
+        return words[0].strip('"').lower() if words else ""
+
+    def parameter(self, name: str, wanted: str) -> str:
+        """Joins and decodes the pieces of RFC 2231."""
+        found = [m for m in _PARAMETER.finditer(self[name]) if m[1].lower() == wanted]
+        pieces = sorted((m for m in found if m[2] or m[3]), key=lambda m: int(m[2] or 0))
+        charset, data = "", []
+        for match in pieces or found[:1]:
+            value = (match[5] or "").strip() if match[4] is None else match[4].replace('\\"', '"')
+            if match[3] and not data and value.count("'") >= 2:
+                charset, _, value = value.split("'", 2)
+            data.append(unquote_to_bytes(value) if match[3] else value.encode())
+        return (
+            decode(b"".join(data), charset) if charset else b"".join(data).decode(errors="replace")
+        )
+
+
+def read_headers(raw: bytes, start: int = 0) -> tuple[Headers, int]:
+    """The fields at `start`, up to `MAX_BYTES` of them, and where the body begins."""
+    fields: list[tuple[str, str]] = []
+    at, end = start, start + MAX_BYTES
+    while True:
+        if match := _FIELD.match(raw, at, end):
+            value = match[2].replace(b"\r", b"").replace(b"\n", b"").strip()
+            fields.append((match[1].decode().lower(), value.decode(errors="replace")))
+        elif not (fields and (match := _STRAY.match(raw, at, min(end, at + 4000)))):
+            break
+        at = match.end()
+    blank = _BLANK.match(raw, at)
+    return Headers(fields), blank.end() if blank else at
+
+
+def from_base64(data: bytes) -> bytes:
+    """Forgives stray characters, missing padding, and pieces that were padded one by one."""
+    runs = _BASE64_RUN.finditer(data.translate(None, _NOT_BASE64))
+    decoded = bytearray()
+    for run in runs:
+        letters = run[0]
+        decoded += binascii.a2b_base64((letters[:-1] if len(letters) % 4 == 1 else letters) + b"==")
+    return bytes(decoded)
+
+
+def decode_words(value: str) -> str:
+    """RFC 2047. Neighbouring words are joined first, as mailers split them inside a character."""
+    pieces: list[str] = []
+    pending, charset, at = bytearray(), "", 0
+    for word in _WORD.finditer(value):
+        between = value[at : word.start()]
+        if at and not between.strip():
+            between = ""
+        # Each ISO-2022 word ends its own escape sequence, and cannot be joined to the next.
+        if between or word[1].lower() != charset or "2022" in charset:
+            pieces += [decode(bytes(pending), charset), between]
+            pending.clear()
+        charset, data, at = word[1].lower(), word[3].encode(), word.end()
+        pending += from_base64(data) if word[2] in "bB" else binascii.a2b_qp(data, header=True)
+    if not at:
+        return one_line(value)
+    return one_line("".join([*pieces, decode(bytes(pending), charset), value[at:]]))
+
+
+def message_ids(value: str) -> tuple[str, ...]:
+    """Each distinct id, in angle brackets. A lone id without them gets them."""
+    found = _MESSAGE_ID.findall(value) or _MESSAGE_ID.findall(f"<{value.strip()}>")
+    return tuple(dict.fromkeys(found))

@@ -1,0 +1,190 @@
+"""Parts a body into the writer's own words, quoted history, and a mail that it passes on."""
+
+import re
+from dataclasses import dataclass, field
+
+from triage_extractor import phrases
+from triage_extractor.text import paragraphs
+
+_LONGEST_MARK = 400  # a longer line is prose
+_MAY_HOLD_HISTORY = re.compile(r"[:：>]|--|==|__|\*\*|(?i:forwarded|above this line)")
+_QUOTE = re.compile(r" {0,4}>")
+_MORE_THAN = re.compile(r">\s?[$€£]?\d")
+_TIME = re.compile(r"\d:\d\d")
+_YEAR_OR_TIME = re.compile(r"\b(?:19|20)\d\d(?!\d)|\d:\d\d|\d[/.]\d\d?[/.]\d\d")
+
+
+@dataclass
+class Earlier:
+    """A mail below the writer's words. `forwarded` is None where its heading does not say."""
+
+    forwarded: bool | None
+    author: str = ""
+    subject: str = ""
+    lines: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Layers:
+    own: str
+    quoted: str = ""
+    earlier: Earlier | None = None
+
+
+def _unquote(line: str) -> str:
+    return line.lstrip(" ").removeprefix(">").removeprefix(" ") if _QUOTE.match(line) else line
+
+
+def _skip_blank(lines: list[str], at: int) -> int:
+    while at < len(lines) and not lines[at].strip():
+        at += 1
+    return at
+
+
+def _quote_end(lines: list[str], at: int) -> int:
+    """Where the run of quoted lines at `at` ends. Blank lines do not end it."""
+    end = at
+    while at < len(lines) and _QUOTE.match(lines[at]):
+        end = at + 1
+        at = _skip_blank(lines, end)
+    return end
+
+
+def _heading(lines: list[str], at: int) -> tuple[dict[str, str], int]:
+    """The From, Sent, To and Subject lines at `at`, and where they end."""
+    fields: dict[str, str] = {}
+    name, end = "", at
+    for place in range(at, min(at + 16, len(lines))):
+        line = lines[place].strip()
+        if (match := phrases.FIELD.match(line)) and match.lastgroup not in fields.keys() - {
+            "other"
+        }:
+            name, end = match.lastgroup or "", place + 1
+            fields[name] = line[match.end() :].strip()
+        elif not line:
+            if "subject" in fields:
+                break
+        elif (
+            place == end
+            and name in ("from", "to", "other")
+            and "@" in line[:200]
+            and (fields[name].endswith(("<", ",", ";")) or "@" not in fields[name])
+            and line.endswith((">", "]", ",", ";"))
+        ):
+            fields[name] += f" {line}"  # a wrapped list of addresses
+            end += 1
+        else:
+            break
+    return fields, end
+
+
+def _is_heading(fields: dict[str, str]) -> bool:
+    """A journey has a From, a To and a Date too, but no address and no subject."""
+    named = fields.keys() - {"other"}
+    if "from" not in named or len(named) < 3:
+        return "@" in fields.get("from", "") and "date" in named
+    return "subject" in named or "@" in fields["from"]
+
+
+def _attribution(lines: list[str], at: int) -> tuple[str, int] | None:
+    """`On Friday, Ana wrote:`, perhaps wrapped, and the line after it."""
+    text = ""
+    for end in range(at + 1, min(at + 3, len(lines)) + 1):
+        line = lines[end - 1].strip()
+        if not line or len(line) > _LONGEST_MARK or _QUOTE.match(line):
+            return None
+        if text and phrases.ATTRIBUTION_START.match(line) and not phrases.WROTE.match(line):
+            return None
+        text = f"{text} {line}".strip()
+        opens = bool(phrases.ATTRIBUTION_START.match(text))
+        if text.rstrip("- ").endswith((":", "：")) or text.endswith("--"):
+            below = _skip_blank(lines, end)
+            wrote, dated = phrases.WROTE.search(text), _YEAR_OR_TIME.search(text)
+            if below < len(lines) and _QUOTE.match(lines[below]):
+                short = len(text.split()) <= 6 and "." not in text.partition("<")[0][4:]
+                fits = (wrote and (opens or short or "@" in text)) or (dated and "@" in text)
+            else:  # with no quote marks below, it must be unmistakably a program's line
+                fits = wrote and opens and dated and ("@" in text or _TIME.search(text))
+            return (text, below) if fits else None
+        if not opens or text.endswith(("?", "!")):
+            return None
+    return None
+
+
+def _earlier(lines: list[str], forwarded: bool | None) -> Earlier:
+    """The mail whose heading, if it has one, opens `lines`."""
+    start = _skip_blank(lines, 0)
+    fields, end = _heading(lines, start)
+    if "from" not in fields:
+        return Earlier(forwarded, lines=lines[start:])
+    return Earlier(forwarded, fields["from"], fields.get("subject", ""), lines[end:])
+
+
+def _marked(lines: list[str], at: int, forwarded: bool | None) -> tuple[Earlier, list[str]]:
+    """The mail below a marker line, and the writer's words after it where its end is shown."""
+    start = _skip_blank(lines, at + 1)
+    if (end := _quote_end(lines, start)) > start:
+        return _earlier([_unquote(line) for line in lines[start:end]], forwarded), lines[end:]
+    ends = (n for n in range(start, len(lines)) if phrases.FORWARD_END.match(lines[n]))
+    end = next(ends, len(lines))
+    return _earlier(lines[start:end], forwarded), lines[end + 1 :]
+
+
+def peel(lines: list[str], passing_on: bool = False) -> Layers:
+    """One layer. With `passing_on`, the first attributed quote is a forwarded mail."""
+    own: list[str] = []
+    quoted: list[str] = []
+    earlier, at = None, 0
+    while at < len(lines):
+        line, after = lines[at].strip(), None
+        if not line:
+            own.append("")
+        elif _QUOTE.match(lines[at]):
+            end = _quote_end(lines, at)
+            run = [_unquote(one) for one in lines[at:end]]
+            first = min(_skip_blank(run, 0), len(run) - 1)
+            if end == at + 1 and not quoted and _MORE_THAN.match(line):
+                own.append(line)
+            elif not earlier and phrases.FORWARD_MARK.fullmatch(run[first].strip()):
+                earlier = _earlier(run[first + 1 :], True)
+            elif passing_on and not earlier and _is_heading(_heading(run, first)[0]):
+                earlier = _earlier(run, True)
+            else:
+                quoted += run
+                own.append("")
+            at = end - 1
+        elif len(line) > _LONGEST_MARK:
+            own.append(lines[at])
+        elif not earlier and phrases.FORWARD_MARK.fullmatch(line):
+            earlier, after = _marked(lines, at, True)
+        elif not earlier and phrases.ORIGINAL_MARK.fullmatch(line):
+            earlier, after = _marked(lines, at, None)
+        elif phrases.FIELD.match(line) and _is_heading(_heading(lines, at)[0]):
+            if earlier:
+                quoted += lines[at:]
+                break
+            earlier, after = _earlier(lines[at:], None), []
+        elif found := _attribution(lines, at):
+            author, below = found
+            end = _quote_end(lines, below)
+            if not earlier and (passing_on or end == below):
+                rest = [_unquote(one) for one in lines[below:end]] or lines[below:]
+                earlier = Earlier(passing_on, author, lines=rest)
+                after = lines[end:] if end > below else []
+            else:
+                quoted.append("")
+                at = below - 1
+        else:
+            own.append(lines[at])
+        if after is None:
+            at += 1
+        else:
+            lines, at = after, 0
+    while own and (not own[-1].strip() or phrases.RULE.fullmatch(own[-1].strip())):
+        own.pop()
+    return Layers(paragraphs(own), paragraphs(quoted), earlier)
+
+
+def peel_text(text: str, passing_on: bool = False) -> Layers:
+    lines = text.split("\n")
+    return peel(lines, passing_on) if _MAY_HOLD_HISTORY.search(text) else Layers(paragraphs(lines))

@@ -1,0 +1,137 @@
+"""An email or a JSON ticket, opened into one shape: header fields, body text and files."""
+
+import re
+from dataclasses import dataclass, field
+
+from triage_extractor.budget import Budget, Resource
+from triage_extractor.headers import Headers, decode_words, from_base64
+from triage_extractor.markup import html_to_text, without_markup
+from triage_extractor.mime import Part, split
+from triage_extractor.text import clean, decode, one_line
+from triage_schemas.inbound import InboundTicket
+
+_META_CHARSET = re.compile(rb"<meta[^<>]{0,200}charset\s?=\s?[\"']?([\w-]{1,40})", re.I)
+_DATA_URL = re.compile(r"data:[\w/+.-]{0,80};base64,[A-Za-z0-9+/=\r\n]*+")
+# Exchange turns the text that follows an inline file into attachments with such names.
+_CONTINUATION = re.compile(r"ATT\d{4,8}\.+(?:txt|html?)", re.I)
+_URL_SAFE = str.maketrans("-_", "+/")
+_POINTS_TO_HTML = re.compile(
+    r"\bhtml\b|(?:view|open|read|see) (?:this|it|the)\b.{0,40}(?:browser|online)"
+    r"|(?:no|not have a) (?:plain.)?text (?:version|part|body)|multi-?part message in mime",
+    re.I,
+)
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    content: bytes = field(repr=False)
+    declared_type: str = ""
+    charset: str = ""
+    depth: int = 0
+
+
+@dataclass
+class Letter:
+    headers: Headers
+    subject: str
+    body: str = ""
+    files: list[File] = field(default_factory=list)
+
+
+def _unflow(text: str, delete_space: bool) -> str:
+    """RFC 3676: a line that ends in a space goes on in the next one of the same quote level."""
+    lines: list[list[str]] = []
+    open_level = None
+    for line in text.split("\n"):
+        words = line.lstrip(">")
+        level, words = len(line) - len(words), words.removeprefix(" ")
+        if level != open_level or words in ("", "-- "):
+            lines.append([">" * level + " " if level else ""])
+        flows = words.endswith(" ") and words != "-- "
+        lines[-1].append(words[:-1] if flows and delete_space else words)
+        open_level = level if flows else None
+    return "\n".join(map("".join, lines))
+
+
+def read_html(data: bytes, charset: str, budget: Budget, resource: Resource) -> str:
+    if not charset and (meta := _META_CHARSET.search(data, 0, 4096)):
+        charset = "" if meta[1].lower().startswith(b"utf-16") else meta[1].decode()
+    source = _DATA_URL.sub("", decode(data, charset))
+    return clean(html_to_text(budget.clip(resource, source)))
+
+
+def _is_body(part: Part) -> bool:
+    # A multipart whose boundary never comes is read as text, so that its words are not lost.
+    if part.content_type.startswith("multipart/"):
+        return True
+    if part.content_type not in ("text/plain", "text/html", "text/enriched"):
+        return False
+    if name := part.filename:
+        return bool(_CONTINUATION.fullmatch(name))
+    return part.headers.keyword("content-disposition") != "attachment"
+
+
+class _Reader:
+    def __init__(self, budget: Budget, resource: Resource) -> None:
+        self._budget = budget
+        self._resource: Resource = resource
+        self.files: list[File] = []
+
+    def read(self, part: Part, depth: int, want_text: bool = True) -> str:
+        """The part's text. Its files are collected even where its text is not wanted."""
+        if part.content_type == "multipart/alternative" and part.children:
+            return self._choose(part, depth, want_text)
+        if part.children:
+            texts = [self.read(child, depth + 1, want_text) for child in part.children]
+            return "\n\n".join(filter(None, texts))
+        charset = part.headers.parameter("content-type", "charset")
+        if _is_body(part):
+            if not (content := part.content()).startswith(b"%PDF-"):
+                return self._text(part, content, charset) if want_text else ""
+        self.files.append(File(part.filename, part.content(), part.content_type, charset, depth))
+        return ""
+
+    def _choose(self, part: Part, depth: int, want_text: bool) -> str:
+        """The plain version, unless it is blank or only points to the other."""
+        text = ""
+        for child in sorted(part.children, key=lambda child: child.content_type != "text/plain"):
+            stub = len(text) < 300 and (not text.strip() or bool(_POINTS_TO_HTML.search(text)))
+            if (other := self.read(child, depth + 1, want_text and stub)).strip():
+                text = other
+        return text
+
+    def _text(self, part: Part, content: bytes, charset: str) -> str:
+        if part.content_type == "text/html":
+            return read_html(content, charset, self._budget, self._resource)
+        text = clean(self._budget.clip(self._resource, decode(content, charset)))
+        if part.headers.parameter("content-type", "format").lower() == "flowed":
+            text = _unflow(text, part.headers.parameter("content-type", "delsp").lower() == "yes")
+        return clean(without_markup(text)) if text.lstrip().startswith("<") else text
+
+
+def open_mail(raw: bytes, budget: Budget, depth: int = 0) -> Letter:
+    root = split(raw, budget, depth)
+    reader = _Reader(budget, "file_text" if depth else "body")
+    body = reader.read(root, depth)
+    return Letter(root.headers, decode_words(root.headers["subject"]), body, reader.files)
+
+
+def open_ticket(ticket: InboundTicket, budget: Budget) -> Letter:
+    fields = {
+        "from": ticket.sender[:4000],
+        "message-id": ticket.message_id or "",
+        "references": " ".join(f"<{one.strip('<> ')}>" for one in ticket.references),
+    }
+    body = clean(without_markup(budget.clip("body", _DATA_URL.sub("", ticket.body))))
+    files = [
+        File(
+            one_line(file.filename),
+            from_base64(file.content_base64.rpartition("base64,")[2].translate(_URL_SAFE).encode()),
+            file.content_type.partition(";")[0].strip().lower(),
+        )
+        for file in ticket.attachments[: budget.limits.max_attachments + 1]
+    ]
+    return Letter(
+        Headers(fields.items()), decode_words(budget.clip("body", ticket.subject)), body, files
+    )

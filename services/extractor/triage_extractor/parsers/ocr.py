@@ -1,0 +1,88 @@
+"""Reads scans and photos with tesseract."""
+
+import io
+import itertools
+import math
+import statistics
+import subprocess
+from contextlib import closing
+
+from PIL import Image, ImageOps
+
+from triage_extractor.parsers import Parsed, UnreadableError
+from triage_extractor.parsers.pdf import open_pdf
+
+_FORMATS = ("PNG", "JPEG", "GIF", "TIFF", "WEBP", "BMP", "AVIF")
+_DPI = 200
+_MOST_PIXELS = 8_000_000
+_SMALL_PIXELS = 500_000  # a screenshot's letters are too small for tesseract
+_NOISE = 40  # the confidence below which a line is a photo's texture
+_UPRIGHT = 65
+
+
+def _open(content: bytes) -> Image.Image:
+    try:
+        return Image.open(io.BytesIO(content), formats=_FORMATS)
+    except Image.DecompressionBombError:
+        raise UnreadableError("The picture has too many pixels to read.") from None
+
+
+def measure_image(content: bytes) -> Parsed:
+    """Which pages need OCR: none of an icon or a spacer, and each of a fax."""
+    image = _open(content)
+    if min(image.size) < 16 or max(image.size) < 100:
+        return Parsed()
+    count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+    return Parsed(pages=("",) * count, scans=tuple(range(count)))
+
+
+def _tesseract(image: Image.Image, languages: str) -> list[tuple[str, float]]:
+    """Each line, with its words' mean confidence."""
+    picture = io.BytesIO()
+    image.save(picture, "PPM")
+    command = ["tesseract", "-", "-", "-l", languages, "--dpi", str(_DPI), "tsv"]
+    try:
+        done = subprocess.run(command, input=picture.getvalue(), capture_output=True, check=True)
+    except FileNotFoundError:
+        raise UnreadableError("It is a scan or photo, and tesseract is not installed.") from None
+    except subprocess.CalledProcessError:
+        raise UnreadableError(f"tesseract failed on it, with the languages {languages}.") from None
+    rows = [row.split("\t") for row in done.stdout.decode(errors="replace").split("\n")[1:]]
+    words = [row for row in rows if len(row) == 12 and row[11].strip()]
+    lines = [list(line) for _, line in itertools.groupby(words, key=lambda row: row[1:5])]
+    return [
+        (" ".join(word[11] for word in line), statistics.fmean(float(word[10]) for word in line))
+        for line in lines
+    ]
+
+
+def _letters(lines: list[tuple[str, float]], confidence: float) -> int:
+    return sum(len(text) for text, sure in lines if sure >= confidence)
+
+
+def _recognise(image: Image.Image, languages: str) -> Parsed:
+    best = _tesseract(image, languages)
+    for turn in (180, 90, 270):  # much text and little sense: it may lie on its side or its head
+        if _letters(best, 0) < 15 or _letters(best, _UPRIGHT) > _letters(best, 0) / 2:
+            break
+        turned = _tesseract(image.rotate(turn, expand=True), languages)
+        best = max(best, turned, key=lambda lines: _letters(lines, _UPRIGHT))
+    return Parsed(("\n".join(text for text, sure in best if sure >= _NOISE and len(text) > 3),))
+
+
+def scan_pdf_page(content: bytes, number: int, languages: str) -> Parsed:
+    with closing(open_pdf(content)) as document:
+        page = document[number]
+        scale = min(_DPI / 72, math.sqrt(_MOST_PIXELS / math.prod(page.get_size())))
+        return _recognise(page.render(scale=scale, grayscale=True).to_pil(), languages)
+
+
+def scan_image_page(content: bytes, number: int, languages: str) -> Parsed:
+    image = _open(content)
+    image.seek(number)
+    pixels = math.prod(image.size)
+    scale = 2 if pixels < _SMALL_PIXELS else min(math.sqrt(_MOST_PIXELS / pixels), 1)
+    image = ImageOps.exif_transpose(image)
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return _recognise(ImageOps.scale(image.convert("L"), scale), languages)

@@ -1,0 +1,56 @@
+"""ZIP archives, the office documents that are made of them, and rich text."""
+
+import html
+import io
+import re
+import zipfile
+
+from triage_extractor.parsers import Parsed, UnreadableError
+
+_DOCUMENT = ("[Content_Types].xml", "mimetype")
+_TEXT_MEMBER = re.compile(
+    r"word/(?:document|header\d*|footer\d*)\.xml|xl/(?:sharedStrings|worksheets/sheet\d+)\.xml"
+    r"|ppt/slides/slide\d+\.xml|content\.xml"
+)
+_PICTURE_MEMBER = re.compile(r"(?:word/media|Pictures)/[^/]+\.(?:png|jpe?g)")
+# Deleted words, field codes, and cells that only point into the table of strings.
+_NOT_TEXT = re.compile(r'<w:(?:del|instr)Text[^<>]*+>[^<]*+|t="s"[^<>]*+><v>\d++</v')
+_LINE_END = re.compile(r"</(?:w:p|a:p|si|row|text:p|text:h)>|<(?:w:br|text:line-break)\b[^<>]*+>")
+_SPACE = re.compile(r"</c>|<(?:w:tab|text:tab|text:s)\b[^<>]*+>")
+_TAG = re.compile(r"<[^<>]*+>")
+
+
+def _xml_text(data: bytes) -> str:
+    source = _NOT_TEXT.sub("", data.decode(errors="replace"))
+    return html.unescape(_TAG.sub("", _SPACE.sub(" ", _LINE_END.sub("\n", source))))
+
+
+def read_zip(content: bytes, most_files: int, most_bytes: int) -> Parsed:
+    """A document's text and pictures, or an archive's files: one past `most_files` at most."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        members = [
+            member
+            for member in archive.infolist()
+            if not member.is_dir() and not member.filename.startswith("__MACOSX/")
+        ]
+        if any(member.flag_bits & 1 for member in members):
+            raise UnreadableError("The archive is locked with a password.")
+        texts = []
+        if any(member.filename in _DOCUMENT for member in members):
+            texts = [member for member in members if _TEXT_MEMBER.fullmatch(member.filename)]
+            members = [member for member in members if _PICTURE_MEMBER.fullmatch(member.filename)]
+        members = members[: most_files + 1]
+        if sum(member.file_size for member in texts + members) > most_bytes:
+            return Parsed(too_large=True)
+        return Parsed(
+            pages=tuple(_xml_text(archive.read(member)) for member in texts),
+            files=tuple((member.filename, archive.read(member)) for member in members),
+        )
+
+
+def read_rtf(content: bytes, compressed: bool = False) -> Parsed:
+    from compressed_rtf import decompress
+    from striprtf.striprtf import rtf_to_text
+
+    source = decompress(content) if compressed else content
+    return Parsed((rtf_to_text(source.decode("latin-1"), errors="replace"),))

@@ -1,0 +1,69 @@
+"""A PDF's text by PDFium, and what was typed into its form by pypdf."""
+
+import io
+from contextlib import closing
+
+import pypdfium2
+from pypdfium2 import raw
+
+from triage_extractor.parsers import Parsed, UnreadableError
+
+_FEW_LETTERS = 20
+_STAMP_LETTERS = 200  # a scanner's or fax machine's line on top of a picture of the page
+
+
+def open_pdf(content: bytes) -> pypdfium2.PdfDocument:
+    try:
+        return pypdfium2.PdfDocument(content)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+            raise UnreadableError("The PDF is locked with a password.") from None
+        raise UnreadableError("The PDF is damaged or cut off.") from None
+
+
+def _is_scan(page: pypdfium2.PdfPage, text: str) -> bool:
+    letters = len(text.strip())
+    if letters < _FEW_LETTERS:  # a picture, or letters drawn as outlines, unless it is blank
+        return any(item.type != raw.FPDF_PAGEOBJ_TEXT for item in page.get_objects())
+    if letters < _STAMP_LETTERS:
+        width, height = page.get_size()
+        for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
+            left, bottom, right, top = image.get_bounds()
+            if (right - left) * (top - bottom) > width * height / 4:
+                return True
+    return False
+
+
+def _form_values(content: bytes) -> str:
+    """They are no part of any page's text."""
+    import pypdf
+
+    fields = pypdf.PdfReader(io.BytesIO(content)).get_fields() or {}
+    values = {name: field.get("/V") for name, field in fields.items()}
+    filled = {name: v for name, v in values.items() if isinstance(v, str) and v not in ("", "/Off")}
+    return "\n".join(f"{name}: {value.lstrip('/')}" for name, value in filled.items())
+
+
+def read_pdf(content: bytes, most_pages: int) -> Parsed:
+    """Past `most_pages`, the last page is still read."""
+    with closing(open_pdf(content)) as document:
+        count = len(document)
+        pages: list[str] = []
+        scans: list[int] = []
+        for number in range(count) if count <= most_pages else [*range(most_pages), count - 1]:
+            with closing(document[number]) as page:
+                # PDFium marks a hyphen at the end of a line, and joins the lines.
+                text = page.get_textpage().get_text_range().replace("\ufffe", "-")
+                if number == len(pages) and _is_scan(page, text):
+                    scans.append(number)
+                pages.append(text)
+        if document.get_formtype() != raw.FORMTYPE_NONE:
+            pages.append(_form_values(content))
+        embedded = map(document.get_attachment, range(document.count_attachments()))
+        files = tuple((file.get_name(), bytes(file.get_data())) for file in embedded)
+    problem = (
+        None
+        if b"%%EOF" in content[-4096:] or b"%%EOF" in content.rstrip(b"\0")[-4096:]
+        else "The PDF is cut off."
+    )
+    return Parsed(tuple(pages), count, tuple(scans), files, problem)

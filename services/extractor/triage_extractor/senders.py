@@ -1,0 +1,99 @@
+"""Who the customer is, when a form or a group stands between them and us."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from triage_extractor.addresses import Mailbox, addresses_in, read_mailbox, related, within
+from triage_extractor.authentication import Verdict, judge
+from triage_extractor.letters import Letter
+from triage_shared.profile.model import Mail
+
+NO_REPLY = re.compile(r"(?:^|[._+-])(?:no[._-]?reply|do[._-]?not[._-]?reply|ne-?pas-?repondre)")
+_ROBOT = re.compile(
+    r"(?:^|[._+-])(?:(?:web|contact)?forms?|formular|submissions?|notifications?|notify|mailer"
+    r"|wordpress|www(?:-data)?|website|apache|nobody)(?:$|[._+-])"
+)
+_FORM_WORDS = re.compile(
+    r"\b(?:contact|enquiry|inquiry|web|support|feedback)[ -]?(?:us )?(?:form|page)\b"
+    r"|\bform (?:submission|response|entry)|\bnew (?:\w+ ){0,2}(?:submission|entry|enquiry|inquiry)\b"
+    r"|\bnew customer message|\bsubmitted (?:your|a|the) form|kontaktformular|formulaire de contact"
+    r"|formulario de contacto",
+    re.I,
+)
+_ADDRESS_LINE = re.compile(
+    r"^[ *|-]{0,4}(?:(?:your|customer|contact|sender|ihre|votre|adresse) )?"
+    r"(?:e-?mail(?:[ -]ad+ress?e?)?|courriel|correo(?: electrónico)?|from|reply[ -]to)"
+    r"[\s:*|=]{1,8}([^\n]{0,100}@[^\n]{1,200})",
+    re.I | re.M,
+)
+_VIA = re.compile(r"'? (?:via|über|a través de|tramite) .*", re.I)
+_LIST_FIELDS = ("list-id", "list-post", "mailing-list", "x-beenthere")
+_HOST = re.compile(r"(?<![\w.-])[\w.-]++")
+
+
+@dataclass(frozen=True)
+class Sender:
+    mailbox: Mailbox
+    auth: Verdict
+    typed: bool = False
+    # `form` is sure to be one; `robot` is some program that names a person in Reply-To.
+    route: Literal["direct", "staff", "group", "form", "robot"] = "direct"
+
+
+def _through_group(letter: Letter, author: Mailbox, auth: Verdict, mail: Mail) -> Sender | None:
+    headers = letter.headers
+    lists = headers.all(*_LIST_FIELDS).lower()
+    ours = within(author.domain, mail.domains)
+    via = _VIA.search(author.name)
+    if ours or (lists and (via or author.address in lists)):
+        fields = ["x-original-from", "x-original-sender", "x-mailfrom"]
+        for name in [*fields, "reply-to", "cc"] if via and (lists or ours) else fields:
+            found = read_mailbox(headers[name])
+            if found.address and found.address != author.address:
+                trusted = ours and auth != "fail"
+                first_hop = judge(headers["x-original-authentication-results"], found.domain)
+                failed = auth == "fail" or (trusted and first_hop == "fail")
+                person = Mailbox(found.address, found.name or _VIA.sub("", author.name))
+                return Sender(person, "fail" if failed else None, not trusted, "group")
+    own_list = any(within(host, mail.domains) for host in _HOST.findall(lists))
+    written_to_us = "@" in headers["list-post"] and any(
+        within(address.rpartition("@")[2], mail.domains)
+        for address in addresses_in(headers.all("to", "cc"))
+    )
+    if not ours and (own_list or written_to_us):  # a group that leaves From as it is
+        return Sender(author, auth, route="group")
+    return None
+
+
+def _through_form(letter: Letter, author: Mailbox, auth: Verdict, mail: Mail) -> Sender | None:
+    ours = within(author.domain, mail.domains)
+    robot = bool(NO_REPLY.search(author.local) or _ROBOT.search(author.local))
+    customer = read_mailbox(letter.headers["reply-to"])
+    if not (ours or robot or customer.address):
+        return None
+    says_form = bool(_FORM_WORDS.search(f"{author.name}\n{letter.subject}\n{letter.body[:300]}"))
+    typed = addresses_in(" ".join(_ADDRESS_LINE.findall(letter.body[:20_000])))
+    no_reply_to = not customer.address or within(customer.domain, mail.domains)
+    if no_reply_to or customer.address == author.address:
+        mailbox_itself = author.address in mail.addresses
+        if len(typed) != 1 or not ((robot or mailbox_itself) and (ours or says_form)):
+            return None
+        customer = Mailbox(typed[0])
+    if within(customer.domain, mail.domains) or related(customer.domain, author.domain):
+        return None
+    listed = customer.address in typed
+    sure = (listed and (ours or robot or says_form)) or (says_form and (ours or robot))
+    # A person's own signature may list their other address, but does not open the mail.
+    opens = listed and bool(re.match(r"\W{0,4}(?:\w{1,10} )?name\b", letter.body.lstrip(), re.I))
+    if not (sure or opens or ours or robot):
+        return None
+    verdict: Verdict = "fail" if auth == "fail" else None
+    return Sender(customer, verdict, True, "form" if sure or opens else "robot")
+
+
+def find_sender(letter: Letter, author: Mailbox, auth: Verdict, mail: Mail) -> Sender:
+    """`author` is the From field. A person's own Reply-To is never followed."""
+    found = _through_group(letter, author, auth, mail) or _through_form(letter, author, auth, mail)
+    staff = within(author.domain, mail.domains) and auth != "fail"
+    return found or Sender(author, auth, route="staff" if staff else "direct")

@@ -1,0 +1,32 @@
+"""Bytes to text, and text to plain lines."""
+
+import re
+
+import webencodings
+
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
+_BREAK = re.compile("\r\n?|[\x0b\x0c\u2028\u2029]")
+_GAP = re.compile(r"\n{3,}")
+
+
+def decode(data: bytes, label: str = "") -> str:
+    """A label means what it means to a browser. No label, or an unknown one, means UTF-8."""
+    encoding = webencodings.lookup(label) if label.isascii() else None
+    if encoding is None or encoding.name == "replacement":
+        encoding = webencodings.UTF8
+    text: str = webencodings.decode(data, encoding)[0]
+    return text
+
+
+def clean(text: str) -> str:
+    """One kind of line break, and nothing that steers a terminal or reorders a line."""
+    return _CONTROL.sub("", _BREAK.sub("\n", text)).replace("\xa0", " ")
+
+
+def one_line(text: str) -> str:
+    return " ".join(clean(text).split())
+
+
+def paragraphs(lines: list[str]) -> str:
+    """The lines joined, with at most one blank line in a row."""
+    return _GAP.sub("\n\n", "\n".join(line.rstrip() for line in lines)).strip()
