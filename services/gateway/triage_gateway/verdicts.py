@@ -5,9 +5,9 @@ import re
 _END_OF_HEADERS = re.compile(rb"\n\r?\n")
 _TEXT = re.compile(rb"[\w:]")
 # Anywhere, not only where a line starts, since parsers differ over what ends a line.
-_NAME = re.compile(rb"authentication-results(?=\s*:)", re.IGNORECASE)
+_NAME = re.compile(rb"(?<![\w-])authentication-results(?=\s*:)", re.IGNORECASE)
 _FIELD = re.compile(rb"^authentication-results:([^\n]*+(?:\n[ \t][^\n]*+)*+)", re.I | re.M)
-_RESULT = re.compile(rb"\b(dmarc|dkim|spf)\s*=\s*(pass|fail)\b")
+_RESULT = re.compile(rb"\b(dmarc|dkim|spf)\s*=\s*(?:hard)?(pass|fail)\b")
 
 
 def disown(mail: bytes, auth_host: str) -> bytes:
@@ -23,8 +23,11 @@ def disown(mail: bytes, auth_host: str) -> bytes:
     if not found:
         return mail
     host = auth_host.lower().encode()
-    ours = b" ".join(field for field in _FIELD.findall(headers.lower()) if host in field)
-    results = set(_RESULT.findall(ours))
-    failed = (b"dmarc", b"fail") in results or {word for _, word in results} == {b"fail"}
+    fields = [field.strip() for field in _FIELD.findall(headers.lower())]
+    # Microsoft's servers leave their name out.
+    ours = [field for field in fields if host in field or _RESULT.match(field)]
+    results = set(_RESULT.findall(b" ".join(ours)))
+    failures = {check for check, word in results if word == b"fail"}
+    failed = b"dmarc" in failures or (failures and (b"dmarc", b"pass") not in results)
     failure = b"Authentication-Results: %s; dmarc=fail\r\n" % host if failed else b""
     return b"".join([failure, renamed, memoryview(mail)[len(headers) :]])
