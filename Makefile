@@ -17,7 +17,7 @@ $(INSTALLED): requirements/dev.txt pyproject.toml
 	@deploy/install.sh python
 	@echo "Installing Triage into .venv"
 	@$(PYTHON) -m venv .venv
-	@$(BIN)/python -m pip install -q --disable-pip-version-check --require-hashes -r $<
+	@$(BIN)/python -m pip install -q --disable-pip-version-check --no-compile --require-hashes -r $<
 	@$(BIN)/python -m pip install -q --disable-pip-version-check --no-deps --no-build-isolation -e .
 	@deploy/install.sh ocr || echo "Until then, scans and photos go to a person unread."
 	@touch $@

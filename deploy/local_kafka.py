@@ -111,11 +111,11 @@ class LocalKafka(Process):
         file = self.folder / "server.properties"
         lines = "".join(f"{name}={value}\n" for name, value in self.properties.items())
         file.write_text(_escaped(lines))
-        java = (*_JAVA, "-cp", f"{jars()}/*")
+        java: list[str] = [*_JAVA, "-cp", f"{jars()}/*"]
         if not (self.folder / "data" / "meta.properties").exists():
             options = ("-t", CLUSTER_ID, "-c", file, *self.format_options)
             _run(*java, "kafka.tools.StorageTool", "format", *options)
-        self.command = (*java, "kafka.Kafka", file)
+        self.command = [*java, "kafka.Kafka", file]
 
     def ready(self) -> bool:
         return "Kafka Server started" in self.log() and super().ready()
