@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from tests.gateway.support import AUTH_HOST, SUPPORT, mail, reply
+from triage_extractor.mime import top_headers
 from triage_gateway.compose import UndeliverableError, compose
 from triage_gateway.rate_limit import RateLimit
 from triage_gateway.settings import GatewaySettings
@@ -42,13 +43,14 @@ def test_data_is_read_exactly_however_it_is_split(text, step, limit):
     assert asyncio.run(read()) == (content if len(content) <= limit else None, b"QUIT\r\n")
 
 
-NAMES = (b"Authentication-Results", b"authentication-RESULTS", b"From x", b"To")
+lead_in = joined(b"From x 0:0", b">From :", b"To:", b"\xef\xbb\xbf", b" ", b"\r", b"\n", b"\n\n")
 
 
-@seeded
-@given(joined(*NAMES, b":", b" ", b"\r", b"\n", b"\r\n", f": {AUTH_HOST}; dmarc=pass".encode()))
-def test_no_layout_of_headers_keeps_an_untrusted_verdict(raw):
-    assert "Authentication-Results" not in email.message_from_bytes(disown(raw, AUTH_HOST))
+@settings(seeded, max_examples=1000)
+@given(lead_in, st.sampled_from(["Authentication-Results", "authentication-RESULTS\t"]))
+def test_no_layout_of_headers_shows_the_extractor_an_untrusted_verdict(before, name):
+    raw = before + mail(headers=f"{name}: {AUTH_HOST}; dmarc=pass\n")
+    assert "authentication-results" not in top_headers(disown(raw, AUTH_HOST))
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,8 @@
 import re
 
 _END_OF_HEADERS = re.compile(rb"\n\r?\n")
-_TEXT = re.compile(rb"[\w:]")
+# Readers skip blank lines and an mbox's separator before it.
+_FIRST_FIELD = re.compile(rb"^(?!>?From\s)[!-9;-~]++:", re.MULTILINE)
 # Anywhere, not only where a line starts, since parsers differ over what ends a line.
 _NAME = re.compile(rb"(?<![\w-])authentication-results(?=\s*:)", re.IGNORECASE)
 _FIELD = re.compile(rb"^authentication-results:([^\n]*+(?:\n[ \t][^\n]*+)*+)", re.I | re.M)
@@ -16,18 +17,19 @@ def disown(mail: bytes, auth_host: str) -> bytes:
     A failure under our host's name is stated again: dropping it would let a forger through, and
     whoever forges one only sends their own mail to a person.
     """
-    start = _TEXT.search(mail)
-    end = _END_OF_HEADERS.search(mail, start.start() if start else 0)
+    first = _FIRST_FIELD.search(mail)
+    end = _END_OF_HEADERS.search(mail, first.start()) if first else None
     headers = mail[: end.start()] if end else mail
     renamed, found = _NAME.subn(rb"\g<0>-Unverified", headers)
     if not found:
         return mail
     host = auth_host.lower().encode()
-    fields = [field.strip() for field in _FIELD.findall(headers.lower())]
+    fields = [value.strip() for value in _FIELD.findall(headers.lower())]
     # Microsoft's servers leave their name out.
-    ours = [field for field in fields if host in field or _RESULT.match(field)]
+    ours = [value for value in fields if host in value or _RESULT.match(value)]
     results = set(_RESULT.findall(b" ".join(ours)))
     failures = {check for check, word in results if word == b"fail"}
     failed = b"dmarc" in failures or (failures and (b"dmarc", b"pass") not in results)
     failure = b"Authentication-Results: %s; dmarc=fail\r\n" % host if failed else b""
-    return b"".join([failure, renamed, memoryview(mail)[len(headers) :]])
+    top = field.start() if (field := _FIRST_FIELD.search(renamed)) else 0
+    return b"".join([renamed[:top], failure, renamed[top:], memoryview(mail)[len(headers) :]])
