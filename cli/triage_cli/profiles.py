@@ -22,3 +22,11 @@ def profile_folder(name: str) -> Path:
 
 def open_profile(name: str) -> Profile:
     return load_profile(profile_folder(name))
+
+
+def summary(profile: Profile) -> str:
+    config = profile.config
+    return (
+        f"{config.name}: {len(config.categories)} categories, {len(config.rules)} rules, "
+        f"{len(profile.policies):,} policy lines and {len(profile.examples):,} examples."
+    )

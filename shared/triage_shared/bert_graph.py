@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 Weights = Mapping[str, NDArray[Any]]
-_FUSED = {"DynamicQuantizeMatMul", "SkipLayerNormalization", "FastGelu"}
+_FUSED = {"DynamicQuantizeMatMul", "FastGelu"}
 _WEIGHT_RANGE = 63  # 7 bits: a full byte can overflow on processors without VNNI
 
 
@@ -49,7 +49,9 @@ class _Graph:
         return self.op("DynamicQuantizeMatMul", x, matrix, scale[0], "", bias)
 
     def add_and_norm(self, x: str, skip: str, name: str) -> str:
-        return self.op("SkipLayerNormalization", x, skip, *self.pair(name), epsilon=1e-12)
+        return self.op(
+            "LayerNormalization", self.op("Add", x, skip), *self.pair(name), epsilon=1e-12
+        )
 
     def attention(self, x: str, name: str, heads: int) -> str:
         def split(part: str, order: list[int]) -> str:

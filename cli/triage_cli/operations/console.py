@@ -9,6 +9,8 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from triage_cli.terminal import printable
+
 T = TypeVar("T")
 
 
@@ -24,6 +26,5 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     columns = [Column(first, no_wrap=True), *(Column(name, overflow="fold") for name in others)]
     table = Table(*columns, box=None, pad_edge=False)
     for row in rows:
-        cells = ("".join(c if c.isprintable() else " " for c in str(cell)) for cell in row)
-        table.add_row(*map(Text, cells))
+        table.add_row(*(Text(printable(cell)) for cell in row))
     Console().print(table)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import mcp_types as types
 from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
 
 from triage_shared.errors import UserError
 from triage_tools.demo_records import DemoRecords
@@ -84,3 +85,8 @@ def http_app(server: Server[Any], host: str, token: str) -> "ASGIApp":
         await refusal(scope, receive, send)
 
     return guarded
+
+
+async def serve_stdio(server: Server[Any]) -> None:
+    async with stdio_server() as streams:
+        await server.run(*streams, server.create_initialization_options())

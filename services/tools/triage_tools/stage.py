@@ -24,7 +24,7 @@ def _rescue(ticket: Ticket, reason: Reason) -> Output:
 
 @asynccontextmanager
 async def open_steps(profile: Profile, settings: Settings) -> AsyncIterator[dict[str, Step[Any]]]:
-    tools, server = ToolSettings(), profile.config.server
+    tools = ToolSettings()
 
     def step(urgent: bool) -> Step[Ticket]:
         async def run(ticket: Ticket) -> Output:
@@ -34,7 +34,7 @@ async def open_steps(profile: Profile, settings: Settings) -> AsyncIterator[dict
         return Step(run, _rescue)
 
     async with aclosing(Caller(profile, tools)) as caller:
-        if profile.config.lookups and server.command and not tools.mcp_url:
+        if tools.transport(profile.config) == "stdio":
             with suppress(TimeoutError, ToolFailureError):  # each ticket's receipt will say why
                 await asyncio.wait_for(caller.connection.client(), tools.mcp_patience)
         yield {"lookup": step(urgent=False), "lookup-urgent": step(urgent=True)}

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from triage_shared.errors import UserError
 from triage_shared.profile.documents import Document
-from triage_shared.profile.examples import Example, read_examples
+from triage_shared.profile.examples import Example, example_files, read_examples
 from triage_shared.profile.model import Config, Replies
 from triage_shared.profile.policies import PolicyLine, read_policies
 from triage_shared.profile.references import References
+from triage_shared.tables import column_key
 
 _STANDARD_REPLIES = Path(__file__).with_name("standard_replies.yaml")
 
@@ -27,6 +28,11 @@ class Profile:
     replies: Replies
     policies: dict[str, PolicyLine]
     examples: list[Example]
+
+    @property
+    def slug(self) -> str:
+        """The business's name, fit for a file's."""
+        return column_key(self.config.name)[:80]
 
     @property
     def default_team(self) -> str:
@@ -64,7 +70,10 @@ def load_profile(folder: Path) -> Profile:
             for problem in references.in_replies(replies, policies):
                 wording.report(*problem)
         if not any(place[0] == "categories" for place in settings.dropped):
-            examples = read_examples(folder, config, policies, problems)
+            examples = read_examples(example_files(folder), config, policies, problems)
+            taught = {example.label for example in examples}
+            if untaught := [name for name in config.categories if name not in taught]:
+                problems.append(f"examples/: no example is labelled {', '.join(untaught)}")
     if problems or not (config and replies and standard):
         raise ProfileError(folder, problems)
     replies = replies.model_copy(update={"replies": standard.replies | replies.replies})

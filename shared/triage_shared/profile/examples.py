@@ -1,7 +1,8 @@
 """Reads `examples/*.csv`: past tickets with their labels, which the classifier learns from."""
 
+import csv
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -63,13 +64,13 @@ def example_files(folder: Path) -> list[Path]:
 
 
 def read_examples(
-    folder: Path, config: Config, policies: Collection[str], problems: list[str]
+    paths: Iterable[Path], config: Config, policies: Collection[str], problems: list[str]
 ) -> list[Example]:
     signals = (*BUILT_IN_SIGNALS, *config.signals)
     known = {*signals, *config.categories}
     categories = {column_key(name): name for name in config.categories}
     examples = []
-    for path in example_files(folder):
+    for path in paths:
         try:
             rows = list(labelled_rows(path))
         except UserError as error:
@@ -89,7 +90,16 @@ def read_examples(
             else:
                 flags = {name: row[name].lower() in _YES for name in signals if row.get(name)}
                 examples.append(Example(text, label, spans, flags, answers if cited else None))
-    taught = {example.label for example in examples}
-    if untaught := [name for name in config.categories if name not in taught]:
-        problems.append(f"examples/: no example is labelled {', '.join(untaught)}")
     return examples
+
+
+def write_examples(path: Path, rows: Sequence[dict[str, str]]) -> None:
+    """A leading quote keeps a customer's `=1+1` from running in a spreadsheet."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]) if rows else ["text", "label"])
+        writer.writeheader()
+        for row in rows:
+            writer.writerow(
+                {k: f"'{v}" if v.startswith(tuple("=+-@")) else v for k, v in row.items()}
+            )

@@ -1,0 +1,50 @@
+"""`triage train` and `triage tune`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from triage_cli.options import ProfileOption
+
+
+def register(app: typer.Typer) -> None:
+    @app.command()
+    def train(
+        profile: ProfileOption,
+        corrections: Annotated[
+            bool, typer.Option(help="Fetch reviewers' corrections from the desk's Redis.")
+        ] = True,
+        folds: Annotated[int, typer.Option(min=2, max=20)] = 3,
+        plot: Annotated[Path, typer.Option(help="Coverage against error.")] = Path("coverage.png"),
+    ) -> None:
+        """Refit the classifier, and report its cross-validated accuracy."""
+        from triage_cli import training
+        from triage_cli.profiles import open_profile
+        from triage_shared.settings import Settings
+
+        business, settings = open_profile(profile), Settings()
+        if corrections:
+            training.take_corrections(business, settings)
+        training.train(business, settings, folds, plot)
+
+    @app.command()
+    def tune(
+        profiles: Annotated[list[str], typer.Argument(metavar="NAME|DIR...")],
+        out: Annotated[Path, typer.Option(metavar="DIR", help="The new encoder's folder.")],
+        epochs: Annotated[int, typer.Option(min=1)] = 4,
+    ) -> None:
+        """Fine-tune an encoder on profiles' marked examples. Needs PyTorch."""
+        from importlib.util import find_spec
+
+        from triage_shared.errors import UserError
+
+        if not find_spec("torch"):
+            raise UserError("tuning needs PyTorch; install the `torch` package beside triage")
+        from triage_classifier import tuning
+        from triage_classifier.encoders import pretrained_folder
+        from triage_cli.profiles import open_profile
+        from triage_shared.settings import Settings
+
+        base = pretrained_folder("english", Settings().cache_dir)
+        tuning.tune([open_profile(name) for name in profiles], base, out, epochs, print)

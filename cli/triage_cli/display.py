@@ -1,0 +1,88 @@
+"""Shows decisions as they come: as JSON lines for a program, or as a table for a person."""
+
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from triage_cli.terminal import printable
+from triage_schemas.decision import Decision
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+
+class Display:
+    """A single ticket is shown in full, so the first is held until a second comes."""
+
+    def __init__(self, as_json: bool, detail: bool, progress: "Progress | None") -> None:
+        self._as_json, self._detail, self._progress = as_json, detail, progress
+        self._started = time.perf_counter()
+        self._first: Decision | None = None
+        self.outcomes: Counter[str] = Counter()
+        self.problems = 0
+
+    def show(self, decision: Decision) -> None:
+        self.outcomes[decision.outcome] += 1
+        if self._progress:
+            self._progress.advance(self._progress.task_ids[0])
+        if self._as_json:
+            sys.stdout.buffer.write(decision.__pydantic_serializer__.to_json(decision) + b"\n")
+            return
+        from triage_cli import views
+
+        if self._detail:
+            views.print_detail(decision)
+        elif self.outcomes.total() == 1:
+            self._first = decision
+        else:
+            if self._first:
+                views.print_heading()
+                views.print_row(self._first)
+                self._first = None
+            views.print_row(decision)
+
+    def complain(self, problem: object) -> None:
+        """Names an input that gets no decision."""
+        self.problems += 1
+        print(f"triage: {printable(problem)}", file=sys.stderr)
+
+    def finish(self) -> None:
+        if self._first:
+            from triage_cli import views
+
+            views.print_detail(self._first)
+        sys.stdout.flush()
+        count = self.outcomes.total()
+        if count > 1 or self.problems or not count:
+            parts = [f"{n:,} {name.replace('_', ' ')}" for name, n in self.outcomes.most_common()]
+            parts += [f"{self.problems:,} not read"] if self.problems else []
+            seconds = time.perf_counter() - self._started
+            summary = f"{count:,} decided in {seconds:.1f} s: {', '.join(parts) or 'no tickets'}."
+            print(summary, file=sys.stderr if self._as_json else sys.stdout)
+
+
+@contextmanager
+def progress_bar(total: int | None = None, wanted: bool = True) -> Iterator["Progress | None"]:
+    """Only where standard error is a terminal."""
+    if not (wanted and sys.stderr.isatty()):
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TimeElapsedColumn
+
+    columns = (BarColumn(), "{task.completed:,} tickets", TimeElapsedColumn())
+    console, shared = Console(stderr=True), sys.stdout.isatty()
+    with Progress(*columns, console=console, transient=True, redirect_stdout=shared) as progress:
+        progress.add_task("", total=total)
+        yield progress
+
+
+@contextmanager
+def open_display(as_json: bool, detail: bool = False) -> Iterator[Display]:
+    with progress_bar(wanted=not (as_json and sys.stdout.isatty())) as progress:
+        display = Display(as_json, detail, progress)
+        yield display
+    display.finish()

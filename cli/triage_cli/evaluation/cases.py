@@ -1,0 +1,59 @@
+"""Reads labelled cases. A key left out of `expected` is not scored."""
+
+import json
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from triage_schemas import topics
+from triage_schemas.inbound import Arrival
+from triage_shared.arrivals import accept
+from triage_shared.errors import UndecodableError, UserError, describe
+from triage_shared.records import Record
+from triage_shared.tables import read_text
+
+
+class Money(BaseModel):
+    type: str
+    amount: Decimal
+
+
+class Expected(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    outcome: str | None = None
+    category: str | None = None
+    priority: str | None = None
+    team: str | None = None
+    in_scope: bool | None = None
+    reasons: list[str] = []
+    missing: list[str] | None = None
+    fields: dict[str, list[str]] = {}
+    money: Money | None = None
+    draft_has: list[str] = []
+    draft_lacks: list[str] = []
+
+
+class Case(BaseModel):
+    ticket: dict[str, Any]
+    expected: Expected
+
+
+def read_cases(path: Path) -> list[tuple[Arrival, Expected]]:
+    """A score over only some of a file would mislead, so any bad line stops it."""
+    cases, problems = [], []
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if line.strip():
+            try:
+                case = Case.model_validate_json(line)
+                record = Record(topics.INBOUND, json.dumps(case.ticket).encode())
+                cases.append((accept(record), case.expected))
+            except ValidationError as error:
+                problems.append(f"{path}:{number}: {describe(error)}")
+            except UndecodableError as error:
+                problems.append(f"{path}:{number}: ticket: {error}")
+    if problems or not cases:
+        raise UserError("\n".join(problems[:20]) or f"{path} holds no cases")
+    return cases

@@ -1,0 +1,6 @@
+"""Keeps a stranger's text from driving the terminal."""
+
+
+def printable(value: object, keep: str = "") -> str:
+    """Control characters become spaces, except for those in `keep`."""
+    return "".join(c if c.isprintable() or c in keep else " " for c in str(value))

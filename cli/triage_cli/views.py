@@ -1,0 +1,77 @@
+"""A decision for a person to read: as a row of a table, or in full."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from rich.cells import cell_len, set_cell_size
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from triage_cli.terminal import printable
+from triage_schemas.decision import Decision
+from triage_shared.expressions import money
+
+_COLUMNS = {"Ticket": 22, "Outcome": 9, "Category": 19, "Priority": 8, "Team": 18}
+_COLOURS = {"drafted": "green", "escalated": "yellow", "no_reply": "dim"}
+_LONGEST_TEXT = 1500
+
+
+@cache
+def _console() -> Console:
+    return Console(highlight=False)
+
+
+def _actions(decision: Decision) -> list[str]:
+    return [
+        f"{a.type} {money(a.amount, a.currency or '')}" if a.amount else a.type
+        for a in decision.actions
+    ]
+
+
+def _line(cells: list[str], last: str) -> str:
+    padded = (
+        set_cell_size(c, max(w, cell_len(c))) for c, w in zip(cells, _COLUMNS.values(), strict=True)
+    )
+    return " ".join([*padded, last]).rstrip()
+
+
+def print_heading() -> None:
+    print(_line(list(_COLUMNS), "Reason or action"))
+
+
+def print_row(d: Decision) -> None:
+    cells = [printable(d.ticket_id), d.outcome, printable(d.category), d.priority, d.team]
+    print(_line(cells, ", ".join([*(reason.code for reason in d.reasons), *_actions(d)])))
+
+
+def _details(d: Decision) -> Iterator[tuple[str, list[str]]]:
+    yield "From", [d.sender]
+    yield "Subject", [d.subject]
+    yield "Text", [d.text[:_LONGEST_TEXT] + " […]" * (len(d.text) > _LONGEST_TEXT)]
+    yield "Files", [f"{f.filename}: {f.problem or 'read'}" for f in d.attachments]
+    yield "Category", [f"{d.category} ({d.confidence:.0%} sure), {d.priority} priority"]
+    places = {(v.name, v.value): f" ({v.source or v.place})" for v in reversed(d.values)}
+    yield "Fields", [f"{n}: {v}{places.get((n, v), '')}" for n, vs in d.fields.items() for v in vs]
+    calls = [(r, ", ".join(map(str, r.arguments.values()))) for r in d.receipts]
+    yield "Tool calls", [f"{r.tool}({arguments}): {r.status}" for r, arguments in calls]
+    yield "Team", [f"{d.team}, by rule {d.rule}; {d.risk} risk"]
+    yield "Reasons", [f"{reason.code}: {reason.detail}" for reason in d.reasons]
+    yield "Missing", list(d.missing)
+    yield "Next step", [d.handover.next_step] if d.handover else []
+    yield "Proposed", _actions(d)
+    yield "Warnings", [f"{warning.code}: {warning.detail}" for warning in d.warnings]
+    yield "Draft", [d.draft.text] if d.draft else []
+    yield "Sources", [", ".join(dict.fromkeys(fact.source for fact in d.facts))]
+    yield "Trail", [" → ".join(f"{hop.stage} {hop.ms:.1f} ms" for hop in d.trail)]
+
+
+def print_detail(decision: Decision) -> None:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold", no_wrap=True)
+    table.add_column(overflow="fold")
+    for name, lines in _details(decision):
+        if any(lines):
+            table.add_row(name, Text(printable("\n".join(lines), keep="\n")))
+    title = f"{printable(decision.ticket_id)}: {decision.outcome}"
+    _console().print(Text(title, style=f"bold {_COLOURS[decision.outcome]}"), table, "")

@@ -1,0 +1,120 @@
+"""Fits a profile's heads to its examples."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+
+from triage_classifier.descent import fit_softmax
+from triage_classifier.grams import HASHES, grams, weigh
+from triage_classifier.heads import Heads, answer_shares, focus, tag_names, tag_scores
+from triage_classifier.lessons import Lesson, Remixer, lesson_of, policy_lesson
+from triage_classifier.reading import Encoder, Floats, Reading
+from triage_shared.profile import Profile
+from triage_shared.profile.examples import Example
+
+_MOST_GRAMS = 30_000
+_FEWEST = 3  # examples that it takes to teach a tag or a policy line
+_NEVER = -30.0
+_TAG_C = 10.0
+
+Read = tuple[Lesson, Reading]
+
+
+def read_lessons(encoder: Encoder, lessons: Sequence[Lesson]) -> list[Read]:
+    with ThreadPoolExecutor(4) as pool:
+        return list(zip(lessons, pool.map(lambda x: encoder.read(x.texts), lessons), strict=True))
+
+
+def fit(profile: Profile, encoder: Encoder, examples: Sequence[Example]) -> Heads:
+    lessons = [lesson_of(example) for example in examples]
+    remixer = Remixer(profile, lessons, seed=1)
+    lessons += [remixer.remix(lesson) for lesson in lessons[::4] if lesson.marked]
+    policies = [policy_lesson(profile, name) for name in profile.policies]
+    return fit_read(profile, read_lessons(encoder, lessons), read_lessons(encoder, policies))
+
+
+def fit_read(profile: Profile, examples: list[Read], policies: list[Read] | None) -> Heads:
+    """Without `policies`, the heads only classify."""
+    categories = list(profile.config.categories)
+    tag_weights, taught_tags = _fit_tags(tag_names(profile.config), examples)
+    marked = bool(taught_tags[: len(categories)].all())
+
+    def vector(reading: Reading) -> Floats:
+        asks = tag_scores(reading.vectors, tag_weights)[:, : len(categories)] if marked else None
+        return focus(reading, asks)
+
+    both = examples + (policies or [])
+    vectors = np.stack([vector(reading) for _, reading in both])
+    hashes = [grams(" ".join(reading.sentences), reading.tokens) for _, reading in both]
+    columns, rarity = _gram_vocabulary(hashes)
+    rows = [weigh(found, columns, rarity) for found in hashes]
+    ends = np.cumsum([0, *(len(found) for found, _ in rows)])
+    tfidf = sparse.csr_array(
+        (np.concatenate([v for _, v in rows]), np.concatenate([c for c, _ in rows]), ends),
+        shape=(len(rows), len(rarity)),
+    )
+    asked = [dict.fromkeys({x.label or "", *x.tags}, 1.0) for x, _ in both]
+    weights = fit_softmax(tfidf, vectors, _targets(asked, categories))
+    shares = [answer_shares(lesson.answers) for lesson, _ in both]
+    counts = Counter(name for share in shares[: len(examples)] for name in share)
+    lines = sorted(name for name, count in counts.items() if count >= _FEWEST)
+    if lines := lines if policies and len(lines) > 1 else []:
+        weights = np.hstack([weights, fit_softmax(tfidf, vectors, _targets(shares, lines))])
+    words = Counter(
+        w for x, _ in examples for w in re.findall(r"[^\W\d_]+", " ".join(x.texts).lower())
+    )
+    return Heads(
+        tag_weights=tag_weights,
+        taught_tags=taught_tags,
+        vector_weights=weights[len(rarity) :],
+        gram_weights=weights[: len(rarity)],
+        gram_columns=columns,
+        gram_rarity=rarity,
+        taught_lines=np.array(lines, np.str_),
+        line_vectors=vectors[len(examples) :],
+        example_vectors=vectors[: 0 if marked else len(examples)],
+        example_labels=np.array([categories.index(str(x.label)) for x, _ in examples]),
+        words=np.array(sorted(word for word in words if len(word) < 20), np.str_),
+    )
+
+
+def _gram_vocabulary(hashes: list[NDArray[np.uint32]]) -> tuple[NDArray[np.int32], Floats]:
+    texts = np.bincount(np.concatenate([np.unique(found) for found in hashes]), minlength=HASHES)
+    kept = np.argsort(-texts, kind="stable")[: min(_MOST_GRAMS, int((texts > 1).sum()))]
+    columns = np.zeros(HASHES, np.int32)
+    columns[kept] = np.arange(1, len(kept) + 1)
+    return columns, np.array([0, *(np.log(len(hashes) / texts[kept]) + 1)], np.float32)
+
+
+def _targets(shares: list[dict[str, float]], names: list[str]) -> Floats:
+    """Text × name. Each row that names any adds up to 1."""
+    number = {name: n for n, name in enumerate(names)}
+    targets = np.zeros((len(shares), len(names)), np.float32)
+    for row, share in zip(targets, shares, strict=True):
+        for name in share.keys() & number.keys():
+            row[number[name]] = share[name]
+    return np.asarray(targets / np.maximum(targets.sum(axis=1, keepdims=True), 1e-9))
+
+
+def _fit_tags(names: list[str], examples: list[Read]) -> tuple[Floats, NDArray[np.bool_]]:
+    """Marked examples teach by their sentences, and flagged ones by their whole text."""
+    marked = [(lesson, reading) for lesson, reading in examples if lesson.marked]
+    sentences = [vector for _, reading in marked for vector in reading.vectors]
+    tags = [tagged for lesson, _ in marked for _, tagged in lesson.sentences]
+    weights = np.zeros((examples[0][1].sums.shape[1] + 1, len(names)), np.float32)
+    weights[-1] = _NEVER
+    for n, name in enumerate(names):
+        flagged = [(r, dict(x.flags)[name]) for x, r in examples if name in dict(x.flags)]
+        labels = np.array([name in tagged for tagged in tags] + [flag for _, flag in flagged])
+        if _FEWEST <= labels.sum() <= len(labels) - _FEWEST:
+            vectors = np.stack(sentences + [focus(reading, None) for reading, _ in flagged])
+            balance = np.where(labels, (len(labels) / labels.sum()) ** 0.3, 1)
+            model = LogisticRegression(C=_TAG_C, max_iter=300).fit(vectors, labels, balance)
+            weights[:, n] = np.append(model.coef_, model.intercept_)
+    return weights, weights[-1] != _NEVER

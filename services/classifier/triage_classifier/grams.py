@@ -1,0 +1,39 @@
+"""Word and character n-grams, hashed and weighted by TF-IDF, in a few array operations."""
+
+import itertools
+
+import numpy as np
+from numpy.typing import NDArray
+
+from triage_classifier.reading import Floats
+
+_BITS = 20
+HASHES = 1 << _BITS
+_MIX = np.uint32(2654435761)
+_LONGEST = 4000
+_PLAIN = bytes(
+    byte if chr(byte).isalpha() or byte > 127 else ord("0" if chr(byte).isdigit() else " ")
+    for byte in range(256)
+)
+
+
+def grams(text: str, tokens: list[list[int]]) -> NDArray[np.uint32]:
+    """The hash of each token, pair of tokens, and run of three to five letters."""
+    plain = f" {text[:_LONGEST].lower()} ".encode(errors="replace").translate(_PLAIN)
+    letters = np.frombuffer(plain, np.uint8).astype(np.uint32)
+    single = (np.fromiter(itertools.chain(*tokens), np.uint32)[:_LONGEST] + 256) * _MIX
+    found = [single, (single[:-1] + single[1:] * _MIX + 1) * _MIX]
+    run = (letters[:-1] * _MIX + letters[1:]) * _MIX
+    for length in (2, 3, 4):
+        found.append(run := (run[:-1] + letters[length:]) * _MIX)
+    return np.concatenate(found) >> np.uint32(32 - _BITS)
+
+
+def weigh(
+    hashes: NDArray[np.uint32], columns: NDArray[np.int32], rarity: Floats
+) -> tuple[NDArray[np.int32], Floats]:
+    """The columns that a text has, each once, and their weights, scaled to length 1."""
+    found = np.sort(columns.take(hashes))
+    found = found[np.flatnonzero(np.diff(found, prepend=0))]
+    values = rarity.take(found)
+    return found, values / max(float(values @ values) ** 0.5, 1e-9)

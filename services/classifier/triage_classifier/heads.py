@@ -1,0 +1,77 @@
+"""The linear models on top of the encoder. Plain arrays, so that using them needs only numpy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from triage_classifier.grams import grams, weigh
+from triage_classifier.reading import Floats, Reading, unit
+from triage_shared.profile.model import BUILT_IN_SIGNALS, Config
+
+FILLER_WEIGHT = 0.05  # of a sentence that asks for nothing, beside 1 for a request
+NO_ANSWER = ""
+
+
+def tag_names(config: Config) -> list[str]:
+    """What a sentence can be marked with, categories first."""
+    return [*config.categories, *BUILT_IN_SIGNALS, *config.signals]
+
+
+def answer_shares(answers: Sequence[str] | None) -> dict[str, float]:
+    """How much of an example each of its policy lines takes. The first takes most."""
+    if answers is None:
+        return {}
+    weights = {name: 0.5 if n else 1.0 for n, name in enumerate(answers or [NO_ANSWER])}
+    return {name: weight / sum(weights.values()) for name, weight in weights.items()}
+
+
+def softmax(scores: Floats) -> Floats:
+    raised = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return np.asarray(raised / raised.sum(axis=-1, keepdims=True))
+
+
+def tag_scores(vectors: Floats, weights: Floats) -> Floats:
+    """Sentence × tag, each from 0 to 1. The last row of `weights` is the bias."""
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * (vectors @ weights[:-1] + weights[-1])))
+
+
+def focus(reading: Reading, asks: Floats | None) -> Floats:
+    """One vector for the text. Where requests can be told from filler, they weigh most."""
+    if asks is None:
+        return unit(reading.sums.sum(axis=0))
+    return unit((asks.max(axis=1) + FILLER_WEIGHT) @ reading.vectors)
+
+
+@dataclass(frozen=True)
+class Heads:
+    """The text's heads score the categories, then the `taught_lines`, side by side."""
+
+    tag_weights: Floats
+    taught_tags: NDArray[np.bool_]
+    vector_weights: Floats
+    gram_weights: Floats
+    gram_columns: NDArray[np.int32]  # each hash's row of `gram_weights`; row 0 is for the unseen
+    gram_rarity: Floats
+    taught_lines: NDArray[np.str_]
+    line_vectors: Floats  # of every policy line
+    example_vectors: Floats  # kept only where no example is marked
+    example_labels: NDArray[np.intp]
+    words: NDArray[np.str_]  # that the examples use
+
+    def text_scores(self, vector: Floats, text: str, tokens: list[list[int]]) -> Floats:
+        rows, values = weigh(grams(text, tokens), self.gram_columns, self.gram_rarity)
+        by_vector = vector @ self.vector_weights[:-1] + self.vector_weights[-1]
+        return np.asarray(by_vector + values @ self.gram_weights.take(rows, axis=0))
+
+    def save(self, path: Path) -> None:
+        arrays: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(self)}
+        np.savez(path, **arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path) as arrays:
+            return cls(**arrays)

@@ -1,0 +1,36 @@
+"""Tells when an English encoder is given words that it cannot read."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from triage_classifier.reading import Tokens
+
+_WORD = re.compile(r"(?<![\w@./=_-])[^\W\d_]+(?![\w@=_]|[./]\w)")
+_OTHER_SCRIPT = re.compile(r"[^\W\d_a-zA-Z\u00aa-\u024f\u1e00-\u1eff]")
+_SHORT = """a i s t m d ve ll re am an as at be by do go he hi if in is it me my no of ok on or so to
+    up us we all and any are but can day did for get got had has her him his how its new not now
+    off old one our out pay put say see she the too two use was way who why yes yet you"""
+_FEWEST_WORDS, _FEWEST_LETTERS, _KNOWN_SHARE = 4, 8, 0.4
+
+
+class Vocabulary:
+    """A word is known if the examples use it, or if the encoder has it whole and it is not short.
+
+    Short words are left out because the encoder also holds other languages' commonest ones.
+    """
+
+    def __init__(self, example_words: Collection[str], tokens: Tokens) -> None:
+        self._words, self._tokens = {*example_words, *_SHORT.split()}, tokens
+
+    def unreadable(self, sentences: Sequence[str]) -> list[str]:
+        return [sentence for sentence in sentences if self._is_foreign(sentence)]
+
+    def _is_foreign(self, sentence: str) -> bool:
+        if not sentence.isascii() and len(_OTHER_SCRIPT.findall(sentence)) >= _FEWEST_LETTERS:
+            return True
+        words = _WORD.findall(sentence.lower() if sentence.isupper() else sentence)
+        if len(words) < _FEWEST_WORDS or sum(word.islower() for word in words) < 2:
+            return False  # a name, an address or a greeting
+        plain = [word.lower() for n, word in enumerate(words) if n == 0 or word.islower()]
+        known = sum(w in self._words or (len(w) > 4 and self._tokens.has_word(w)) for w in plain)
+        return len(plain) > 2 and known < _KNOWN_SHARE * len(plain)

@@ -1,0 +1,71 @@
+"""Opens a profile's encoder and heads. Heads are fitted on first use and cached by content."""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from triage_classifier.encoders import EncoderFiles, find_encoder
+from triage_classifier.heads import Heads, tag_names
+from triage_classifier.reading import Encoder
+from triage_shared.caching import built_once
+from triage_shared.errors import UserError
+from triage_shared.profile import Profile, load_profile
+from triage_shared.profile.examples import Example, example_files, read_examples
+from triage_shared.settings import Settings
+
+_SOURCES = ("descent.py", "fit.py", "grams.py", "heads.py", "lessons.py", "reading.py")
+
+
+def encoder_files(profile: Profile, cache_dir: Path) -> EncoderFiles:
+    return find_encoder(profile.config.classifier.encoder, profile.folder, cache_dir)
+
+
+def corrections_path(profile: Profile, settings: Settings) -> Path:
+    """Outside the profile's folder, so that customers' words never end up in its repository."""
+    return settings.data_dir / "corrections" / f"{settings.topic_prefix}{profile.slug}.csv"
+
+
+def corrected_examples(profile: Profile, settings: Settings) -> list[Example]:
+    """Those whose category the profile still has."""
+    path = corrections_path(profile, settings)
+    return read_examples([path] if path.is_file() else [], profile.config, profile.policies, [])
+
+
+def open_model(profile: Profile, settings: Settings) -> tuple[Encoder, Heads]:
+    files, corrected = (
+        encoder_files(profile, settings.cache_dir),
+        corrected_examples(profile, settings),
+    )
+    config, policies = profile.config, list(profile.policies.values())
+    taught = (tag_names(config), config.classifier.fallback_category, policies, corrected)
+    content = hashlib.sha256(f"{files.fingerprint} {taught}".encode())
+    for path in (*example_files(profile.folder), *map(Path(__file__).with_name, _SOURCES)):
+        content.update(path.read_bytes())
+
+    def build(out: Path) -> None:
+        """In a process of its own, which takes the memory of fitting with it when it ends."""
+        count = len(profile.examples) + len(corrected)
+        print(f"Learning {config.name} from {count:,} examples, once.", file=sys.stderr)
+        command = [sys.executable, "-P", "-m", __name__, str(profile.folder), str(out)]
+        folders = settings.model_dump_json(include={"cache_dir", "data_dir", "topic_prefix"})
+        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+        if status := subprocess.run(command, input=folders.encode(), env=environment).returncode:
+            raise UserError(f"fitting the classifier ended with status {status}")
+
+    heads = built_once(settings.cache_dir / "heads" / f"{content.hexdigest()[:24]}.npz", build)
+    return Encoder(files), Heads.load(heads)
+
+
+def _fit_and_save(folder: Path, out: Path, settings: Settings) -> None:
+    from triage_classifier.fit import fit
+
+    profile = load_profile(folder)
+    examples = profile.examples + corrected_examples(profile, settings)
+    fit(profile, Encoder(encoder_files(profile, settings.cache_dir)), examples).save(out)
+
+
+if __name__ == "__main__":
+    _fit_and_save(Path(sys.argv[1]), Path(sys.argv[2]), Settings(**json.load(sys.stdin)))

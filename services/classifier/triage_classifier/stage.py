@@ -1,0 +1,32 @@
+"""The classify stages."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from triage_classifier.classify import Classifier
+from triage_classifier.model import open_model
+from triage_schemas import topics
+from triage_schemas.base import Reason
+from triage_schemas.ticket import Ticket
+from triage_shared.profile import Profile
+from triage_shared.settings import Settings
+from triage_shared.stages import Output, Step, failed
+
+
+@asynccontextmanager
+async def open_steps(profile: Profile, settings: Settings) -> AsyncIterator[dict[str, Step[Any]]]:
+    classifier = Classifier(profile, *await asyncio.to_thread(open_model, profile, settings))
+
+    def classify(ticket: Ticket) -> Output:
+        message = ticket.message
+        found = classifier.of_machine() if message.automated else classifier.classify(message)
+        return Output(topics.CLASSIFIED, ticket.model_copy(update={"classification": found}))
+
+    def rescue(ticket: Ticket, reason: Reason) -> Output:
+        found = {"classification": classifier.by_lexicon(ticket.message)}
+        return Output(topics.CLASSIFIED, failed(ticket, reason).model_copy(update=found))
+
+    step = Step(classify, rescue)
+    yield {"classify": step, "classify-slow": step}
