@@ -17,7 +17,8 @@ async def serve(service: str, profile: Profile, settings: Settings, runtime: Run
     elif service == "desk":
         from triage_desk.service import serve as serve_desk
 
-        await serve_desk(profile, settings, runtime, partial(wiring.open_steps, profile, settings))
+        trying = settings.model_copy(update={"keep_blobs": False})  # the try page stores nothing
+        await serve_desk(profile, settings, runtime, partial(wiring.open_steps, profile, trying))
     else:
         async with wiring.open_steps(profile, settings, [service]) as steps:
             await run_stages(runtime, steps)

@@ -30,8 +30,8 @@ GROUPS = (
     Group(
         "desk",
         "desk",
-        (*topics.DECISIONS, topics.DELIVERIES),
-        (topics.OUTBOX, topics.PRODUCT_SIGNALS, topics.ACCOUNT_HEALTH),
+        (*topics.DECISIONS, topics.DELIVERIES, topics.DEAD_LETTER),
+        (topics.OUTBOX, topics.INBOUND, topics.PRODUCT_SIGNALS, topics.ACCOUNT_HEALTH),
     ),
 )
 SERVICES = tuple(dict.fromkeys(group.service for group in GROUPS))

@@ -15,10 +15,10 @@ class Reader:
         self._bus = bus
         self._consumer = consumer
 
-    async def poll(self) -> list[Record]:
-        """What comes within a moment, less any record whose blob has been erased."""
+    async def poll(self, wait: float = 0.2) -> list[Record]:
+        """What comes within `wait` seconds, less any record whose blob has been erased."""
         async with self._bus.deadline("give records"):
-            fetched = await self._consumer.getmany(timeout_ms=200, max_records=500)
+            fetched = await self._consumer.getmany(timeout_ms=wait * 1000, max_records=500)
         records = []
         for raws in fetched.values():
             for raw in raws:

@@ -1,0 +1,38 @@
+"""The baseline: a service's own stages, one message at a time, with a commit after each."""
+
+import asyncio
+import sys
+
+from triage_cli.profiles import open_profile
+from triage_cli.wiring import open_steps
+from triage_shared.kafka.codec import received
+from triage_shared.kafka.process import run_service
+from triage_shared.kafka.runner import StageRunner
+from triage_shared.kafka.runtime import Runtime
+from triage_shared.settings import Settings
+from triage_shared.stages import STAGES, Stage
+from triage_shared.telemetry.health import STARTING
+
+
+async def lane(runtime: Runtime, stage: Stage, runner: StageRunner) -> None:
+    bus = runtime.bus
+    async with bus.consumer([stage.reads], stage.name) as consumer:
+        runtime.health.clear(STARTING)
+        async for raw in consumer:
+            await runner.handle([await bus.fetch_value(received(raw, bus.prefix))])
+            await consumer.commit()
+
+
+async def serve(runtime: Runtime) -> None:
+    async with open_steps(open_profile("store"), Settings(), [sys.argv[1]]) as steps:
+        await asyncio.gather(
+            *(
+                lane(runtime, stage, StageRunner(runtime, stage, steps[stage.name]))
+                for stage in STAGES
+                if stage.name in steps
+            )
+        )
+
+
+if __name__ == "__main__":
+    sys.exit(run_service(sys.argv[1], Settings(), serve))
