@@ -1,10 +1,12 @@
 """Content-addressed storage for attachments and records too large for a topic."""
 
 import hashlib
+import os
 import re
 import uuid
-from functools import cached_property
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from triage_shared.errors import UserError
 from triage_shared.settings import Settings
@@ -17,42 +19,119 @@ def reference_of(content: bytes) -> str:
     return f"sha256:{hashlib.sha256(content).hexdigest()}"
 
 
-class Blobs:
-    """A folder, or any URL that fsspec opens. Every call blocks."""
+def _create(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o660)
 
-    def __init__(self, settings: Settings) -> None:
-        self._url = settings.blob_url or str(settings.data_dir / "blobs")
-        self._prefix = settings.topic_prefix
 
-    @cached_property
-    def _store(self) -> tuple[Any, str]:
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+class _Folder:
+    """A file appears whole or not at all, and only its owner and group can read it."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def write(self, name: str, content: bytes, sync: bool) -> None:
+        path = self._root / name
+        if not self._holds(path, content):
+            partial = path.with_suffix(f".{uuid.uuid4().hex}")
+            path.parent.mkdir(0o770, parents=True, exist_ok=True)
+            try:
+                with open(partial, "xb", opener=_create) as file:
+                    file.write(content)
+                partial.replace(path)
+            finally:
+                partial.unlink(missing_ok=True)
+        if sync:  # also of a file that was there: it may not have reached the disk yet
+            for level in (path, *path.parents[: name.count("/") + 1]):
+                _sync(level)
+
+    @staticmethod
+    def _holds(path: Path, content: bytes) -> bool:
+        """A power cut can leave a file that was not yet synced empty or garbled."""
+        try:
+            return path.read_bytes() == content
+        except FileNotFoundError:
+            return False
+
+    def read(self, name: str) -> bytes:
+        return (self._root / name).read_bytes()
+
+    def remove(self, name: str) -> None:
+        (self._root / name).unlink()
+
+
+class _Bucket:
+    """An object store answers a write only once it is durable, and never shows half of one."""
+
+    def __init__(self, url: str) -> None:
         import fsspec
 
-        files, root = fsspec.url_to_fs(self._url)
-        return files, f"{root}/{self._prefix}{_FORMAT}"
+        try:
+            self._files, self._root = fsspec.url_to_fs(url.rstrip("/"), use_listings_cache=False)
+        except ImportError:
+            raise UserError("an s3:// blob store needs the extra: install `triage[s3]`") from None
 
-    def _path(self, reference: str) -> tuple[Any, str]:
+    @contextmanager
+    def _object(self, name: str) -> Iterator[str]:
+        """Its path. Every failure becomes an `OSError`, as with a folder."""
+        from botocore.exceptions import BotoCoreError
+
+        try:
+            yield f"{self._root}/{name}"
+        except BotoCoreError as error:
+            raise OSError(f"the blob store did not answer: {error}") from None
+
+    def write(self, name: str, content: bytes, sync: bool) -> None:
+        with self._object(name) as path:
+            self._files.pipe_file(path, content)
+
+    def read(self, name: str) -> bytes:
+        with self._object(name) as path:
+            return bytes(self._files.cat_file(path))
+
+    def remove(self, name: str) -> None:
+        with self._object(name) as path:
+            self._files.rm_file(path)
+
+
+class Blobs:
+    """A folder or an S3 bucket. Every call blocks, and raises `OSError` if the store fails."""
+
+    def __init__(self, settings: Settings) -> None:
+        url = (settings.blob_url or str(settings.data_dir / "blobs")).removeprefix("file://")
+        if "://" in url and not url.startswith("s3://"):
+            raise UserError("TRIAGE_BLOB_URL must be a folder or an s3:// URL")
+        self._store = _Bucket(url) if "://" in url else _Folder(Path(url).expanduser().absolute())
+        self._prefix = settings.topic_prefix
+
+    def _name(self, reference: str) -> str:
         if not (match := _REFERENCE.fullmatch(reference)):
             raise UserError("a blob reference is `sha256:` and 64 hex digits")
-        files, root = self._store
-        return files, f"{root}/{match[1][:2]}/{match[1]}"
+        return f"{self._prefix}{_FORMAT}/{match[1][:2]}/{match[1]}"
 
-    def put(self, content: bytes) -> str:
+    def put(self, content: bytes, sync: bool = True) -> str:
+        """Returns once it would outlast a power cut.
+
+        `sync=False` does not wait for the disk. It is for content that is also kept elsewhere.
+        """
         reference = reference_of(content)
-        files, path = self._path(reference)
-        if not files.exists(path):
-            files.makedirs(path.rpartition("/")[0], exist_ok=True)
-            partial = f"{path}.{uuid.uuid4().hex}"
-            files.pipe_file(partial, content)
-            files.mv(partial, path)
+        self._store.write(self._name(reference), content, sync)
         return reference
 
     def get(self, reference: str) -> bytes:
-        """Raises `FileNotFoundError` for a blob that was erased."""
-        files, path = self._path(reference)
-        return bytes(files.cat_file(path))
+        """Raises `FileNotFoundError` for a blob that was erased, or is no longer what was put."""
+        content = self._store.read(self._name(reference))
+        if reference_of(content) != reference:
+            raise FileNotFoundError(f"the blob {reference} is damaged")
+        return content
 
     def delete(self, reference: str) -> None:
-        files, path = self._path(reference)
-        if files.exists(path):
-            files.rm_file(path)
+        with suppress(FileNotFoundError):
+            self._store.remove(self._name(reference))

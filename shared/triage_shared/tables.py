@@ -1,11 +1,14 @@
 """Reads a CSV file as spreadsheets and help desks save it."""
 
+import codecs
 import csv
-import io
 import itertools
 import re
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
+from typing import TextIO
 
 import webencodings
 
@@ -28,8 +31,47 @@ def read_text(path: Path) -> str:
         text: str = webencodings.decode(path.read_bytes(), "utf-8", errors="strict")[0]
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise UserError(f"{path}: line {line} is not UTF-8; save the file as UTF-8") from None
+        raise _not_utf8(path, line) from None
     return text
+
+
+def _not_utf8(path: Path, line: int) -> UserError:
+    return UserError(f"{path}: line {line} is not UTF-8; save the file as UTF-8")
+
+
+def _open_text(path: Path) -> TextIO:
+    """As `read_text`, for a file of any size."""
+    with path.open("rb") as file:
+        wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+        file.seek(0)
+        for number, line in enumerate(() if wide else file, 1):
+            try:
+                line.decode()
+            except UnicodeDecodeError:
+                raise _not_utf8(path, number) from None
+    return path.open(encoding="utf-16" if wide else "utf-8-sig", errors="replace", newline="")
+
+
+def _rows(source: TextIO, separator: str) -> Iterator[tuple[int, list[str] | None]]:
+    """Each row and its line. A stray quote costs its own row, as None, and not those below it."""
+    again: deque[str] = deque()
+    taken: list[str] = []
+
+    def next_line() -> str:
+        taken.append(again.popleft() if again else source.readline())
+        return taken[-1]
+
+    reader = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+    line = 1
+    while (row := next(reader(iter(next_line, "")), None)) is not None:
+        try:
+            yield line, row if len(taken) == 1 else next(reader(taken, strict=True))
+        except csv.Error:
+            yield line, None
+            again.extendleft(filter(None, reversed(taken[1:])))
+            del taken[1:]
+        line += len(taken)
+        taken.clear()
 
 
 def read_table(
@@ -38,23 +80,24 @@ def read_table(
     """Each row that is not empty, with the line it starts on.
 
     `columns` gives the other headings that a column may have, best first. The header is the first
-    row that holds every `required` column. Cells beyond the header stand under the key "".
+    row that holds every `required` column. Cells beyond the header stand under the key "", as
+    does the quote of a row that never closes it.
     """
-    source = io.StringIO(read_text(path), newline="")
-    for separator in _SEPARATORS:
-        source.seek(0)
-        reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
-        for row in itertools.islice(reader, _TITLE_ROWS):
-            header = _name_columns(row, columns)
-            if set(required) <= set(header):
-                line = reader.line_num + 1
-                for raw in reader:
-                    cells = [cell.strip() for cell in raw]
-                    if any(cells) and raw != row:  # joined exports repeat the header
-                        named = dict(zip(header, cells, strict=False))
-                        yield line, named | {"": "".join(cells[len(header) :])}
-                    line = reader.line_num + 1
-                return
+    with _open_text(path) as source:
+        for separator in _SEPARATORS:
+            source.seek(0)
+            rows = _rows(source, separator)
+            for _, row in itertools.islice(rows, _TITLE_ROWS):
+                header = _name_columns(row or (), columns)
+                if set(required) <= set(header):
+                    for line, raw in rows:
+                        cells = [cell.strip() for cell in raw or ()]
+                        if raw is None:
+                            yield line, {"": '"'}
+                        elif any(cells) and raw != row:  # joined exports repeat the header
+                            named = dict(zip(header, cells, strict=False))
+                            yield line, named | {"": "".join(cells[len(header) :])}
+                    return
     raise UserError(f"{path}: no header row with the columns {' and '.join(required)}")
 
 

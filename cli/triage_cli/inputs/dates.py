@@ -60,12 +60,12 @@ def read_time(value: str, file_order: Callable[[], Order | None]) -> datetime:
     """`file_order` is asked only about a date that cannot speak for itself."""
     order = order_shown([value])
     numeric = _NUMERIC.match(value)
-    if numeric and not order and int(numeric[1]) != int(numeric[3]):
-        if not (order := DateSettings().date_order or file_order()):
-            raise UserError(
-                f"received_at: {numeric[0]} could be day/month or month/day; "
-                "write it as YYYY-MM-DD, or set TRIAGE_DATE_ORDER to dmy or mdy"
-            )
+    ambiguous = numeric and not order and int(numeric[1]) != int(numeric[3])
+    if ambiguous and not (order := DateSettings().date_order or file_order()):
+        raise UserError(
+            f"received_at: {value[:40]!r} could be day/month or month/day; "
+            "write it as YYYY-MM-DD, or set TRIAGE_DATE_ORDER to dmy or mdy"
+        )
     try:
         if _NUMBER.fullmatch(value):
             return _from_number(float(value.replace(",", ".")))

@@ -15,7 +15,8 @@ from triage_shared.tables import column_key, read_table
 
 # Each field's other names, best first. A nested JSON key is its path: `requester.email`.
 _OTHER_NAMES = {
-    "id": "ticket_id ticket_number ticket_no case_number case_id conversation_id issue_key number ticket",
+    "id": "ticket_id ticket_number ticket_no case_number case_id conversation_id issue_key number"
+    " ticket",
     "from": "from_email from_address sender_email requester_email requester_email_address"
     " customer_email contact_email user_email reporter_email author_email source_author_email"
     " via_source_from_address from_emailaddress_address web_email suppliedemail email e_mail"
@@ -54,7 +55,7 @@ def _attachments(value: Any) -> list[Any]:
             value = json.loads(value)
         except (ValueError, RecursionError):
             value = [name.strip() for name in value.replace(";", ",").split(",") if "." in name]
-    files = []
+    files: list[dict[str, Any]] = []
     for file in value if isinstance(value, list) else [value]:
         if isinstance(file, str):
             files.append({"filename": file.partition("?")[0], "content_base64": ""})
@@ -101,7 +102,7 @@ def _read_rows(source: Source, path: Path) -> Iterator[Item]:
     try:
         for line, row in rows():
             if row.pop(""):
-                cause = "the row has more cells than the header; put quotes around text with commas"
+                cause = "the row has more cells than the header, or a quote that is never closed"
                 yield BadInput(source.name, line, cause)
             elif not row.keys() & {"body", "subject", "attachments"} and len(row) > 2:
                 raise UserError("no column is named body, text, description or subject")

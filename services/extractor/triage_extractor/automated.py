@@ -18,7 +18,8 @@ _AUTO_SUBJECT = re.compile(
     r"|message d['’]absence|respuesta automática|risposta automatica|resposta automática"
     r"|automatiskt? svar|autosvar|automaattinen vastaus|odpowiedź automatyczna"
     r"|automatyczna odpowiedź|automatická odpověď|automatikus válasz|otomatik yanıt|răspuns automat"
-    r"|автоматический ответ|автоответ|αυτόματη απάντηση|自动回复|自动答复|自動回覆|自動応答|自動返信"
+    r"|автоматический ответ|автоответ|αυτόματη απάντηση|自动回复|自动答复|自動回覆|自動応答"
+    r"|自動返信"
     r"|자동 ?(?:회신|응답|답장))" + _AFTER,
     re.I,
 )
@@ -34,30 +35,42 @@ _AWAY_SUBJECT = re.compile(
 _RECEIPT_SUBJECT = re.compile(r"(?:read|not read|gelesen|lu|accepted|declined|tentative) ?: ", re.I)
 _SAYS_AUTOMATIC = re.compile(
     r"\bthis is an? auto(?:mat\w+|-)[ -]?(?:generated )?(?:reply|response|message|e-?mail|notif\w+)"
-    r"|\b(?:message|e-?mail|reply) (?:was|is|has been) (?:automatically generated|generated automatically)"
+    r"|\b(?:message|e-?mail|reply) (?:was|is|has been) (?:automatically generated"
+    r"|generated automatically)"
     r"|\b(?:mailbox|inbox|address) is not (?:being )?monitored|\bdo not reply to this"
-    r"|automatisch (?:erstellt|generiert|erzeugt)|(?:message|réponse) automatique|mensaje automático",
+    r"|automatisch (?:erstellt|generiert|erzeugt)|(?:message|réponse) automatique"
+    r"|mensaje automático",
     re.I,
 )
 _SAYS_AWAY = re.compile(
-    r"\b(?:i am|i['’]m|i will be|i['’]ll be|we are) (?:currently |now )?(?:out of (?:the )?office|away"
-    r"|on (?:\w+ )?(?:leave|vacation|holiday)|travell?ing)|\b(?:limited|no) access to (?:my )?e-?mail"
-    r"|\b(?:on|upon) my return|\bnicht im büro|\babwesend\b|\bim urlaub|\bje suis (?:actuellement )?absent"
+    r"\b(?:i am|i['’]m|i will be|i['’]ll be|we are) (?:currently "
+    r"|now )?(?:out of (?:the )?office|away"
+    r"|on (?:\w+ )?(?:leave|vacation|holiday)|travell?ing)"
+    r"|\b(?:limited|no) access to (?:my )?e-?mail"
+    r"|\b(?:on|upon) my return|\bnicht im büro|\babwesend\b|\bim urlaub"
+    r"|\bje suis (?:actuellement )?absent"
     r"|\bfuera de la oficina|\b(?:estoy|estaré|estou) ausente|\bfuori (?:sede|ufficio)|\bafwezig\b",
     re.I,
 )
 _ASKS = re.compile(
-    r"(?<!urgent)(?<!help)\?(?:\s|$)|\b(?:can|could|would|will) you\b|\bi(?: need| want|['’]d like| would like)\b"
-    r"|\bi (?:ordered|bought|paid|was charged|never|still)\b|\b(?:my|our) (?!return\b|absence|desk"
-    r"|colleague|e-?mail|mail|inbox|office|assistant|team|manager|mobile|cell|phone|deputy|reply"
-    r"|response|apolog|(?:working|business|opening|normal|usual) )\w"
-    r"|\bplease (?!contact|call|e-?mail|reach|get in|direct|note|do not|don|expect|allow|write|ring"
-    r"|forward|text|phone|resend|try|use|visit|leave|be |bear|speak|ask|refer|see|feel|send (?:your|an|any))\w",
+    r"(?<!urgent)(?<!help)\?(?:\s|$)|\b(?:can|could|would|will) you\b"
+    r"|\bi(?: need| want|['’]d like| would like| ordered| bought| paid| was charged| never"
+    r"| still)\b"
+    r"|\bmy (?!return\b|absence|desk|colleague|e-?mail|mail|inbox|office|assistant|team|manager"
+    r"|mobile|cell|phone|deputy|reply|response|apolog|working|normal|usual|new e-?mail|last day)\w",
+    re.I,
+)
+_REQUESTS = re.compile(
+    r"\bplease (?!contact|call|e-?mail|reach|get in|direct|note|do not|don|expect|allow|write|ring"
+    r"|forward|text|phone|resend|try|use|visit|be |bear|speak|ask|refer|see|feel"
+    r"|send (?:your|an|any)\b)\w",
     re.I,
 )
 _UNSUBSCRIBE = re.compile(
-    r"\bunsubscribe(?! me| us)\b[^\n.?]{0,40}(?:https?:|here\b|link\b|\||$)|\bview (?:this )?(?:e-?mail )?in (?:your )?browser"
-    r"|\b(?:manage|update) (?:your )?(?:e-?mail )?preferences|newsletter abbestellen|se désabonner|darse de baja",
+    r"\bunsubscribe(?! me| us)\b[^\n.?]{0,40}(?:https?:|here\b|link\b|\||$)"
+    r"|\bview (?:this )?(?:e-?mail )?in (?:your )?browser"
+    r"|\b(?:manage|update) (?:your )?(?:e-?mail )?preferences|newsletter abbestellen"
+    r"|se désabonner|darse de baja",
     re.I | re.M,
 )
 _AUTO_FIELDS = ("x-autoreply", "x-autorespond", "x-autoresponder", "x-autoreply-from", "x-vacation")
@@ -89,7 +102,8 @@ def _worded_reply(letter: Letter, words: str, no_reply: bool) -> str | None:
     if not (titled or away_title or unattended or held_back):
         return None
     automatic, away = _SAYS_AUTOMATIC.search(words), _SAYS_AWAY.search(words)
-    if not automatic and _ASKS.search(words) and not (titled and (away or unattended)):
+    asks = _ASKS.search(words) or (not titled and _REQUESTS.search(words))
+    if asks and not automatic and not (titled and (away or unattended)):
         return None
     if titled or (away_title and (automatic or away or unattended or held_back)):
         return "Its subject marks it as an automatic reply."

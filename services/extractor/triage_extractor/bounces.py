@@ -13,16 +13,20 @@ _POSTMASTER = re.compile(
 )
 _SUBJECT = re.compile(
     r"\W{0,3}(?:undeliver(?:able|ed)|returned (?:mail|e-?mail)|failure notice|non.?deliver"
-    r"|(?:mail |message |e-?mail )?delivery (?:status|fail|has failed|notification|report|delayed|error)"
-    r"|mail system error|(?:message|mail) (?:not|could not be) delivered|warning: (?:message|could not)"
+    r"|(?:mail |message |e-?mail )?delivery (?:status|fail|has failed|notification|report"
+    r"|delayed|error)"
+    r"|mail system error|(?:message|mail) (?:not|could not be) delivered"
+    r"|warning: (?:message|could not)"
     r"|unzustellbar|non remis|non recapitabile|no se puede entregar|onbestelbaar|não é possível"
     r"|メール(?:送信)?エラー|配信不能|退信)",
     re.I,
 )
 _DIAGNOSIS = re.compile(
     r"\b[45]\d\d[ -]#?[45]\.\d{1,3}\.\d{1,3}\b|^(?:final-recipient|diagnostic-code|reporting-mta):"
-    r"|\buser unknown\b|\bunknown user\b|\bno such (?:user|mailbox)|\bmailbox (?:is )?(?:full|unavailable)"
-    r"|\b(?:message|e-?mail|mail)\b[^.\n]{0,80}(?:could ?n.t|cannot|was ?n.t|was not|could not) (?:be )?delivered"
+    r"|\buser unknown\b|\bunknown user\b|\bno such (?:user|mailbox)"
+    r"|\bmailbox (?:is )?(?:full|unavailable)"
+    r"|\b(?:message|e-?mail|mail)\b[^.\n]{0,80}(?:could ?n.t|cannot|was ?n.t|was not"
+    r"|could not) (?:be )?delivered"
     r"|\bfollowing (?:recipients?|address)|\bdelivery has failed to these|送信できません"
     r"|\byou are not (?:a )?member|\bduplicated message-id|\bloop alert",
     re.I | re.M,

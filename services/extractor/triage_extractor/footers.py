@@ -8,6 +8,7 @@ import re
 from triage_extractor.text import paragraphs
 
 _LAST_LINES = 60
+_LONGEST_NOTICE = 3000
 _DEVICE = re.compile(
     r"(?:sent (?:from|via|with|using) (?:my |the )?(?:\w+ ){0,2}?"
     r"(?:iphone|ipad|android|galaxy|samsung|pixel|blackberry|huawei|(?:smart)?phone|mobile|outlook"
@@ -17,7 +18,8 @@ _DEVICE = re.compile(
     r"|get outlook for \w+|von meinem [\w -]{1,30} gesendet|gesendet von meinem [\w -]{1,20}"
     r"|(?:envoyé (?:de|depuis) mon|enviado (?:desde mi|do meu)|inviato da(?:l mio)?"
     r"|verstuurd vanaf mijn|verzonden vanaf mijn|skickat från min|sendt fra min) "
-    r"(?:i(?:phone|pad)|galaxy|android|smartphone|mobile)|iphoneから送信|나의 iphone에서 보냄|发自我的iphone)"
+    r"(?:i(?:phone|pad)|galaxy|android|smartphone|mobile)"
+    r"|iphoneから送信|나의 iphone에서 보냄|发自我的iphone)"
     r"\.?(?: ?<https?:[^<>]*+>)?",
     re.I,
 )
@@ -40,26 +42,37 @@ _ADDRESSEE = re.compile(
 _LIST_FOOTER = re.compile(
     r"(?:you(?: are|['’]re)? receiv\w+ this (?:message|e-?mail|mail|copy) because"
     r"|this (?:copy|message|e-?mail) (?:reached|was sent to) you (?:as|because)"
-    r"|to (?:unsubscribe|leave|stop receiving|post to|view this discussion)\b.{0,200}(?:@|http|group)"
-    r"|for more options, visit|[\w .-]{1,60} mailing list(?: --.*)?$"
+    r"|to (?:unsubscribe|leave|stop receiving|post to|view this discussion)\b"
+    r".{0,200}\n?.{0,100}(?:@|http)"
+    r"|for more options, visit|[\w.-]{1,60} mailing list(?: -- |\n)\S+@"
     r"|please consider the environment before printing"
     r"|this e-?mail has been (?:checked|scanned) for viruses)",
     re.I,
 )
-_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me|[Ii]ch|[Mm]eine?|[Jj]e|[Mm]on)\b|^\W*P\.? ?S\b", re.M)
-_SENTENCE = re.compile(r"\?(?:\s|$)|(?:\b[a-z']{1,20},? ){3}|[a-z] [a-z]{2,20}[.!](?:\s|$)")
+_FIRST_PERSON = re.compile(
+    r"\b(?:I|[Mm]y|me|[Ii]ch|[Mm]eine?|[Jj]e|[Mm]on)\b|^\W{0,5}P\.? ?S\b", re.M
+)
+_ORDINARY_WORD = re.compile(r"(?<!\S)(?!(?:of|and|at|for|the|de|van|von) )[a-z']{2,20}[,.!]?(?!\S)")
 _DELIMITER = re.compile(r"--|_{10,}")
 
 
-def _is_notice(block: str) -> bool:
-    if _LIST_FOOTER.match(block):
-        return not _FIRST_PERSON.search(block)
-    found = _NOTICE_START.match(block) and _SECRET.search(block) and _ADDRESSEE.search(block)
-    return bool(found) and not _FIRST_PERSON.search(block)
+def _past_notice(lines: list[str], at: int) -> int | None:
+    """Where the disclaimer or list footer at `at` ends, if one stands there."""
+    opening = "\n".join(lines[at : at + 2])[:1000].lstrip()
+    from_list = _LIST_FOOTER.match(opening)
+    if not (from_list or _NOTICE_START.match(opening)):
+        return None
+    end = next((end for end in range(at, len(lines)) if not lines[end].strip()), len(lines))
+    block = "\n".join(lines[at:end])
+    if len(block) > _LONGEST_NOTICE or _FIRST_PERSON.search(block):
+        return None
+    return end if from_list or (_SECRET.search(block) and _ADDRESSEE.search(block)) else None
 
 
-def _block_end(lines: list[str], at: int) -> int:
-    return next((end for end in range(at, len(lines)) if not lines[end].strip()), len(lines))
+def _is_prose(line: str) -> bool:
+    """A signature is names, titles and numbers."""
+    speaks = _FIRST_PERSON.search(line) or line.endswith(("?", "!"))
+    return bool(speaks) or len(_ORDINARY_WORD.findall(line)) >= 2
 
 
 def strip_footers(text: str) -> tuple[str, str]:
@@ -70,18 +83,14 @@ def strip_footers(text: str) -> tuple[str, str]:
     at, signed = 0, False
     while at < len(lines):
         line, end = lines[at].strip(), at + 1
-        if not line or len(line) > 3000:
+        if not line or len(line) > _LONGEST_NOTICE:
             kept.append(lines[at])
-        elif (_NOTICE_START.match(line) or _LIST_FOOTER.match(line)) and any(kept):
-            if _is_notice("\n".join(lines[at : (last := _block_end(lines, at))]).strip()):
-                end = last
-            else:
-                kept.append(lines[at])
+        elif any(kept) and (past := _past_notice(lines, at)):
+            end = past
         elif _DELIMITER.fullmatch(line):
             signed = signed or (line == "--" and any(kept))
         elif not _DEVICE.fullmatch(line):
-            prose = signed and (_FIRST_PERSON.search(line) or _SENTENCE.search(line))
-            signed = signed and not prose
+            signed = signed and not _is_prose(line)
             (signature if signed else kept).append(lines[at])
         at = end
     return paragraphs(kept), paragraphs(signature)

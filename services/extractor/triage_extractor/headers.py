@@ -52,7 +52,8 @@ class Headers:
         """Joins and decodes the pieces of RFC 2231."""
         found = [m for m in _PARAMETER.finditer(self[name]) if m[1].lower() == wanted]
         pieces = sorted((m for m in found if m[2] or m[3]), key=lambda m: int(m[2] or 0))
-        charset, data = "", []
+        charset = ""
+        data: list[bytes] = []
         for match in pieces or found[:1]:
             value = (match[5] or "").strip() if match[4] is None else match[4].replace('\\"', '"')
             if match[3] and not data and value.count("'") >= 2:

@@ -10,6 +10,7 @@ _LONGEST_MARK = 400  # a longer line is prose
 _MAY_HOLD_HISTORY = re.compile(r"[:：>]|--|==|__|\*\*|(?i:forwarded|above this line)")
 _QUOTE = re.compile(r" {0,4}>")
 _MORE_THAN = re.compile(r">\s?[$€£]?\d")
+_SENTENCE_END = re.compile(r"\w{3}[.!?] ")
 _TIME = re.compile(r"\d:\d\d")
 _YEAR_OR_TIME = re.compile(r"\b(?:19|20)\d\d(?!\d)|\d:\d\d|\d[/.]\d\d?[/.]\d\d")
 
@@ -99,12 +100,12 @@ def _attribution(lines: list[str], at: int) -> tuple[str, int] | None:
         opens = bool(phrases.ATTRIBUTION_START.match(text))
         if text.rstrip("- ").endswith((":", "：")) or text.endswith("--"):
             below = _skip_blank(lines, end)
-            wrote, dated = phrases.WROTE.search(text), _YEAR_OR_TIME.search(text)
+            wrote, dated = bool(phrases.WROTE.search(text)), bool(_YEAR_OR_TIME.search(text))
             if below < len(lines) and _QUOTE.match(lines[below]):
-                short = len(text.split()) <= 6 and "." not in text.partition("<")[0][4:]
-                fits = (wrote and (opens or short or "@" in text)) or (dated and "@" in text)
+                only_a_name = len(text.split()) <= 6 and not _SENTENCE_END.search(text)
+                fits = (wrote and (opens or only_a_name or "@" in text)) or (dated and "@" in text)
             else:  # with no quote marks below, it must be unmistakably a program's line
-                fits = wrote and opens and dated and ("@" in text or _TIME.search(text))
+                fits = wrote and opens and dated and ("@" in text or bool(_TIME.search(text)))
             return (text, below) if fits else None
         if not opens or text.endswith(("?", "!")):
             return None

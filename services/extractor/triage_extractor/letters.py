@@ -86,10 +86,10 @@ class _Reader:
             texts = [self.read(child, depth + 1, want_text) for child in part.children]
             return "\n\n".join(filter(None, texts))
         charset = part.headers.parameter("content-type", "charset")
-        if _is_body(part):
-            if not (content := part.content()).startswith(b"%PDF-"):
-                return self._text(part, content, charset) if want_text else ""
-        self.files.append(File(part.filename, part.content(), part.content_type, charset, depth))
+        content = part.content()
+        if _is_body(part) and not content.startswith(b"%PDF-"):
+            return self._text(part, content, charset) if want_text else ""
+        self.files.append(File(part.filename, content, part.content_type, charset, depth))
         return ""
 
     def _choose(self, part: Part, depth: int, want_text: bool) -> str:

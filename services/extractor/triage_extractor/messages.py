@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from triage_extractor.addresses import read_mailbox
+from triage_extractor.addresses import read_mailbox, within
 from triage_extractor.attachments import FileReader, Reading
 from triage_extractor.authentication import Verdict, authenticate
 from triage_extractor.automated import find_automated
@@ -60,7 +60,9 @@ def _attachment(reading: Reading, keep: Keep) -> Attachment:
 
 
 def _read_words(letter: Letter, body: str, sender: Sender, mail: Mail) -> tuple[Sender, Chain]:
-    chain = read_chain(body, letter.subject, mail.domains, sender.route == "staff")
+    doubted = sender.typed or sender.auth == "fail"
+    from_staff = within(sender.mailbox.domain, mail.domains) and not doubted
+    chain = read_chain(body, letter.subject, mail.domains, from_staff)
     if chain.customer:  # the verdict was on the colleague, not on the customer
         return Sender(chain.customer, None), chain
     if sender.route == "form" and not chain.text:  # its From and Subject lines are no history

@@ -8,8 +8,8 @@ FORWARD_SUBJECT = re.compile(
     re.I,
 )
 REPLY_SUBJECT = re.compile(
-    _TAG
-    + r"(?:re|aw|sv|vs|antw|odp|res|r|rif|ynt|回复|答复|回覆|返信|회신|답장|отв)(?:\[\d+\])?\s?[:：]",
+    _TAG + r"(?:re|aw|sv|vs|antw|odp|res|r|rif|ynt"
+    r"|回复|答复|回覆|返信|회신|답장|отв)(?:\[\d+\])?\s?[:：]",
     re.I,
 )
 
@@ -20,7 +20,8 @@ FORWARD_MARK = re.compile(
     r"|(?:inizio )?messaggio inoltrato|(?:início da )?mensagem (?:re)?encaminhada"
     r"|(?:begin )?doorgestuurd bericht|vidarebefordrat (?:meddelande|brev|mejl)"
     r"|videresendt (?:melding|meddelelse|besked)|wiadomość przekazana(?: dalej)?"
-    r"|пересылаемое сообщение|转发的?邮件|転送されたメッセージ|転送メッセージ|전달된 메시지)[-_=*:： ]*+",
+    r"|пересылаемое сообщение|转发的?邮件|転送されたメッセージ|転送メッセージ"
+    r"|전달된 메시지)[-_=*:： ]*+",
     re.I,
 )
 FORWARD_END = re.compile(r"-{3,} ?end (?:of )?forwarded message ?-{3,}", re.I)
@@ -41,7 +42,8 @@ _WROTE = (
 )
 WROTE = re.compile(_WROTE, re.I)
 ATTRIBUTION_START = re.compile(
-    r"-* ?(?:(?:on|am|le|el|il|em|op|den|på|w dniu|dne|în|at)\s|在|\d{4}\s?[年년/.-]|\w{2,3}\.?, \d)",
+    r"-* ?(?:(?:on|am|le|el|il|em|op|den|på|w dniu|dne|în|at)\s|在|\d{4}\s?[年년/.-]"
+    r"|\w{2,3}\.?, \d)",
     re.I,
 )
 

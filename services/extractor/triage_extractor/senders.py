@@ -14,9 +14,15 @@ _ROBOT = re.compile(
     r"(?:^|[._+-])(?:(?:web|contact)?forms?|formular|submissions?|notifications?|notify|mailer"
     r"|wordpress|www(?:-data)?|website|apache|nobody)(?:$|[._+-])"
 )
+_ROLE = re.compile(
+    r"(?:hello|hi|info|sales|support|help|contact|team|news|newsletter|marketing|reply|service"
+    r"|billing|customer[._-]?(?:service|care))(?:$|[._+-])"
+)
+_OPENS_WITH_NAME = re.compile(r"\s*+\W{0,4}(?:\w{1,10} )?(?:name|nom|nombre)\b", re.I)
 _FORM_WORDS = re.compile(
     r"\b(?:contact|enquiry|inquiry|web|support|feedback)[ -]?(?:us )?(?:form|page)\b"
-    r"|\bform (?:submission|response|entry)|\bnew (?:\w+ ){0,2}(?:submission|entry|enquiry|inquiry)\b"
+    r"|\bform (?:submission|response|entry)"
+    r"|\bnew (?:\w+ ){0,2}(?:submission|entry|enquiry|inquiry)\b"
     r"|\bnew customer message|\bsubmitted (?:your|a|the) form|kontaktformular|formulaire de contact"
     r"|formulario de contacto",
     re.I,
@@ -38,7 +44,7 @@ class Sender:
     auth: Verdict
     typed: bool = False
     # `form` is sure to be one; `robot` is some program that names a person in Reply-To.
-    route: Literal["direct", "staff", "group", "form", "robot"] = "direct"
+    route: Literal["direct", "group", "form", "robot"] = "direct"
 
 
 def _through_group(letter: Letter, author: Mailbox, auth: Verdict, mail: Mail) -> Sender | None:
@@ -83,17 +89,18 @@ def _through_form(letter: Letter, author: Mailbox, auth: Verdict, mail: Mail) ->
     if within(customer.domain, mail.domains) or related(customer.domain, author.domain):
         return None
     listed = customer.address in typed
-    sure = (listed and (ours or robot or says_form)) or (says_form and (ours or robot))
     # A person's own signature may list their other address, but does not open the mail.
-    opens = listed and bool(re.match(r"\W{0,4}(?:\w{1,10} )?name\b", letter.body.lstrip(), re.I))
-    if not (sure or opens or ours or robot):
+    fields = listed and bool(_OPENS_WITH_NAME.match(letter.body))
+    if not (ours or says_form or fields) and _ROLE.match(customer.local):
+        return None  # a business's mailing, with its own help desk in Reply-To
+    named = customer.address in letter.body[:20_000].lower()
+    sure = fields or (says_form and listed) or ((ours or robot) and (says_form or named))
+    if not (sure or ours or robot):
         return None
-    verdict: Verdict = "fail" if auth == "fail" else None
-    return Sender(customer, verdict, True, "form" if sure or opens else "robot")
+    return Sender(customer, "fail" if auth == "fail" else None, True, "form" if sure else "robot")
 
 
 def find_sender(letter: Letter, author: Mailbox, auth: Verdict, mail: Mail) -> Sender:
     """`author` is the From field. A person's own Reply-To is never followed."""
-    found = _through_group(letter, author, auth, mail) or _through_form(letter, author, auth, mail)
-    staff = within(author.domain, mail.domains) and auth != "fail"
-    return found or Sender(author, auth, route="staff" if staff else "direct")
+    writer = _through_group(letter, author, auth, mail) or Sender(author, auth)
+    return _through_form(letter, writer.mailbox, writer.auth, mail) or writer

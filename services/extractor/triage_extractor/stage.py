@@ -55,7 +55,8 @@ class Extractor:
 
     def _keep(self, budget: Budget, content: bytes) -> str | None:
         try:
-            return self._blobs.put(content) if self._blobs else None
+            # The inbound topic holds the record too, so the ticket need not wait for the disk.
+            return self._blobs.put(content, sync=False) if self._blobs else None
         except OSError as error:
             cause = error.strerror or type(error).__name__
             budget.fail(f"The blob store could not keep the original: {cause}.", "internal_error")

@@ -53,4 +53,5 @@ def read_rtf(content: bytes, compressed: bool = False) -> Parsed:
     from striprtf.striprtf import rtf_to_text
 
     source = decompress(content) if compressed else content
-    return Parsed((rtf_to_text(source.decode("latin-1"), errors="replace"),))
+    text = rtf_to_text(source.decode("latin-1"), errors="replace")  # type: ignore[no-untyped-call]
+    return Parsed((text,))
