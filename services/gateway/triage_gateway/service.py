@@ -50,6 +50,6 @@ async def serve(profile: Profile, settings: Settings, runtime: Runtime) -> None:
 def _carrier(options: GatewaySettings, settings: Settings) -> Relay | Maildir:
     if options.relay_host:
         return Relay(options)
-    maildir = Maildir(options.maildir or settings.data_dir / f"{settings.topic_prefix}outbox")
+    maildir = Maildir(options.maildir_folder(settings))
     log.warning(f"TRIAGE_RELAY_HOST is unset, so replies go only to the Maildir {maildir.folder}.")
     return maildir
