@@ -1,0 +1,1 @@
+"""Who may use the desk: reviewers, their sessions, and keys for programs."""

@@ -1,0 +1,164 @@
+"""Reviewers, their roles and their passwords."""
+
+import asyncio
+import re
+import secrets
+import unicodedata
+from collections.abc import Callable, Iterable
+
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+from pydantic import BaseModel
+
+from triage_desk.errors import ConflictError, NotFoundError, RefusedError
+from triage_desk.review.actor import ADMIN, Actor
+from triage_desk.storage.store import Change, Store, pack, unpack
+from triage_desk.tickets.model import AuditEntry
+from triage_desk.tickets.work import DESK
+
+SHORTEST_PASSWORD, LONGEST_PASSWORD = 12, 256
+_NAME = re.compile(r"[a-z0-9][a-z0-9._@-]{0,63}")
+_USERS, _HISTORY = "users", "audit-of-access"
+_HASHER = PasswordHasher()
+
+
+class User(BaseModel):
+    name: str
+    roles: frozenset[str]
+    password_hash: str = ""  # empty once a one-time password has been used
+    must_choose: bool = True
+    stamp: str = ""  # changes with the password, which ends every session
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(self.name, self.roles)
+
+
+def valid_name(name: str) -> str:
+    name = name.strip().lower()
+    if not _NAME.fullmatch(name) or name == DESK:
+        raise RefusedError(f"a name is up to 64 of a-z, 0-9 and ._@- and is not `{DESK}`")
+    return name
+
+
+def user_key(name: str) -> str:
+    return f"user:{name}"
+
+
+async def hash_password(password: str) -> str:
+    return await asyncio.to_thread(_HASHER.hash, unicodedata.normalize("NFKC", password))
+
+
+async def password_matches(user: User | None, password: str) -> bool:
+    """Takes as long for an unknown name as for a known one."""
+    if not (user and user.password_hash):
+        await hash_password(password)
+        return False
+    plain = unicodedata.normalize("NFKC", password)
+    try:
+        return await asyncio.to_thread(_HASHER.verify, user.password_hash, plain)
+    except VerificationError:
+        return False
+
+
+def record(change: Change, who: str, what: str, before: str = "", after: str = "") -> None:
+    roles = ({"roles": before}, {"roles": after}) if before != after else ({}, {})
+    entry = AuditEntry(at=change.now, who=who, what=what, before=roles[0], after=roles[1])
+    change.add("RPUSH", _HISTORY, pack(entry))
+
+
+async def history(store: Store) -> list[AuditEntry]:
+    return [unpack(AuditEntry, value) for value in await store.call("LRANGE", _HISTORY, 0, -1)]
+
+
+async def list_users(store: Store) -> list[User]:
+    return await store.read(User, *map(user_key, sorted(await store.names("SMEMBERS", _USERS))))
+
+
+async def _change_user(
+    store: Store, who: str, name: str, what: str, edit: Callable[[User | None], User | None]
+) -> User | None:
+    name = valid_name(name)
+
+    async def decide(change: Change) -> User | None:
+        before = await change.read(User, user_key(name))
+        if after := edit(before):
+            change.put(user_key(name), after)
+            change.add("SADD", _USERS, name)
+        else:
+            change.add("DEL", user_key(name))
+            change.add("SREM", _USERS, name)
+        roles = (", ".join(sorted(user.roles)) if user else "" for user in (before, after))
+        record(change, who, f"{what}: {name}", *roles)
+        return after
+
+    return await store.transact(decide)
+
+
+def _existing(user: User | None) -> User:
+    if not user:
+        raise NotFoundError("there is no such reviewer")
+    return user
+
+
+async def _credentials(password: str, *, must_choose: bool) -> dict[str, object]:
+    hashed = await hash_password(password)
+    return {"password_hash": hashed, "must_choose": must_choose, "stamp": secrets.token_hex(8)}
+
+
+async def add_user(store: Store, who: str, name: str, roles: Iterable[str]) -> str:
+    """Returns a one-time password."""
+    password = secrets.token_urlsafe(15)
+    fresh = await _credentials(password, must_choose=True)
+
+    def add(user: User | None) -> User:
+        if user:
+            raise ConflictError(f"`{user.name}` already exists")
+        return User(name=valid_name(name), roles=frozenset(roles)).model_copy(update=fresh)
+
+    await _change_user(store, who, name, "Added", add)
+    return password
+
+
+async def reset_password(store: Store, who: str, name: str) -> str:
+    """Returns a one-time password."""
+    password = secrets.token_urlsafe(15)
+    fresh = await _credentials(password, must_choose=True)
+    await _change_user(
+        store, who, name, "Password reset", lambda user: _existing(user).model_copy(update=fresh)
+    )
+    return password
+
+
+async def choose_password(store: Store, name: str, password: str) -> User:
+    if not SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD:
+        raise RefusedError(f"A password has {SHORTEST_PASSWORD} to {LONGEST_PASSWORD} characters.")
+    fresh = await _credentials(password, must_choose=False)
+    chosen = await _change_user(
+        store, name, name, "Password chosen", lambda user: _existing(user).model_copy(update=fresh)
+    )
+    return _existing(chosen)
+
+
+async def set_roles(store: Store, who: str, name: str, roles: Iterable[str]) -> None:
+    update = {"roles": frozenset(roles)}
+    await _change_user(
+        store, who, name, "Roles set", lambda user: _existing(user).model_copy(update=update)
+    )
+
+
+async def remove_user(store: Store, who: str, name: str) -> None:
+    def remove(user: User | None) -> None:
+        _existing(user)
+
+    await _change_user(store, who, name, "Removed", remove)
+
+
+async def first_login(store: Store, who: str) -> str | None:
+    """A one-time password for `admin`, until someone has chosen a password of their own."""
+    users = await list_users(store)
+    if any(not user.must_choose for user in users):
+        return None
+    if any(user.name == ADMIN for user in users):
+        return await reset_password(store, who, ADMIN)
+    return await add_user(store, who, ADMIN, [ADMIN])

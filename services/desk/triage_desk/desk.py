@@ -1,0 +1,29 @@
+"""What every part of the desk is given."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from triage_desk.settings import DeskSettings
+from triage_desk.storage.durability import require_durable
+from triage_desk.storage.store import Store, open_store
+from triage_shared.blobs import Blobs
+from triage_shared.profile import Profile
+from triage_shared.settings import Settings
+
+
+@dataclass(frozen=True)
+class Desk:
+    profile: Profile
+    settings: DeskSettings
+    store: Store
+    blobs: Blobs
+
+
+@asynccontextmanager
+async def open_desk(profile: Profile, settings: Settings) -> AsyncIterator[Desk]:
+    own = DeskSettings()
+    async with open_store(settings) as store:
+        if not own.redis_managed:
+            await require_durable(store.redis)
+        yield Desk(profile, own, store, Blobs(settings))

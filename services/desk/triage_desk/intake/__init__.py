@@ -1,0 +1,1 @@
+"""Takes in what the pipeline and the gateway publish."""

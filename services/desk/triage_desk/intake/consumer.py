@@ -1,0 +1,65 @@
+"""Hands batches from Kafka to the intake."""
+
+import asyncio
+from collections import defaultdict
+
+import structlog
+from pydantic import BaseModel
+from redis.exceptions import RedisError
+
+from triage_desk.desk import Desk
+from triage_desk.intake.dead_letters import take_dead_letter
+from triage_desk.intake.decisions import take_decision
+from triage_desk.intake.deliveries import take_delivery
+from triage_schemas import topics
+from triage_schemas.dead_letter import DeadLetter
+from triage_schemas.decision import Decision
+from triage_schemas.delivery import Delivery
+from triage_shared.kafka.bus import Bus
+from triage_shared.records import Record
+from triage_shared.telemetry.traces import record_span, trace_headers
+
+log = structlog.get_logger()
+
+_MODELS: dict[str, type[BaseModel]] = {
+    **dict.fromkeys(topics.DECISIONS, Decision),
+    topics.DELIVERIES: Delivery,
+    topics.DEAD_LETTER: DeadLetter,
+}
+_AT_ONCE = 32  # changes that arrive together share one write to Redis's disk
+
+
+async def take_batch(desk: Desk, bus: Bus, batch: list[Record]) -> None:
+    """One sender's messages are taken in the order of time, and different senders side by side."""
+    lanes: defaultdict[object, list[tuple[Record, BaseModel]]] = defaultdict(list)
+    decoded = await bus.decode(batch, _MODELS)
+    for record, value in sorted(decoded, key=lambda pair: pair[0].timestamp):
+        sender = value.sender if isinstance(value, Decision) else ""
+        lanes[sender or record.key].append((record, value))
+    waiting = iter(lanes.values())
+
+    async def work() -> None:
+        for lane in waiting:
+            for record, value in lane:
+                with record_span("process", record):
+                    await _take(desk, record, value)
+
+    for result in await asyncio.gather(*(work() for _ in range(_AT_ONCE)), return_exceptions=True):
+        if result:
+            raise result
+
+
+async def _take(desk: Desk, record: Record, value: BaseModel) -> None:
+    if isinstance(value, Delivery):
+        await take_delivery(desk, value)
+    elif isinstance(value, DeadLetter):
+        await take_dead_letter(desk, value)
+    elif isinstance(value, Decision):
+        traceparent = (record.headers | trace_headers()).get("traceparent")
+        try:
+            await take_decision(desk, value, traceparent)
+        except RedisError:
+            raise
+        except Exception:  # a message that cannot be joined must still reach a person
+            log.exception("join_failed", request_id=value.request_id)
+            await take_decision(desk, value, traceparent, alone=True)

@@ -1,0 +1,55 @@
+"""Shows a person each record that was no ticket."""
+
+import re
+
+from triage_desk.desk import Desk
+from triage_desk.intake.decisions import seen_key
+from triage_desk.storage.store import Change
+from triage_desk.tickets import filing
+from triage_desk.tickets.search import customer_key
+from triage_schemas.base import Reason
+from triage_schemas.dead_letter import DeadLetter
+from triage_schemas.decision import Decision
+
+_SHOWN_BYTES = 4000
+_ADDRESS = re.compile(r"(?<![\w.+'-])[\w.+'-]{1,64}@[\w-]+(?:\.[\w-]+)+")
+
+
+def addresses_in(text: str) -> list[str]:
+    """Whose data a dead letter may hold, so that erasing them finds it."""
+    return list(dict.fromkeys(name.strip("'") for name in _ADDRESS.findall(text)))
+
+
+async def take_dead_letter(desk: Desk, letter: DeadLetter) -> None:
+    place = f"{letter.topic}, partition {letter.partition}, offset {letter.offset}"
+    decision = Decision(
+        ticket_id=letter.ticket_id,
+        request_id=letter.request_id,
+        outcome="escalated",
+        received_at=letter.at,
+        sender="",
+        subject=f"Unreadable record on {place}",
+        text=letter.value[:_SHOWN_BYTES].decode(errors="replace"),
+        category=desk.profile.fallback_category,
+        confidence=0,
+        priority="low",
+        in_scope=False,
+        team=desk.profile.default_team,
+        reasons=(Reason(code="internal_error", detail=letter.cause),),
+        original=letter.blob,
+    )
+
+    async def decide(change: Change) -> None:
+        if any(await change.fetch(seen_key(decision))):
+            return
+        work = await filing.open_ticket(desk, change, decision)
+        work.ticket.unreadable = True
+        filing.file(work, decision)
+        filing.label(work, decision)
+        for address in addresses_in(decision.text):
+            change.add("ZADD", customer_key(address), work.now, work.ticket.ref)
+        work.log("Received", "dead letter")
+        work.save()
+        change.put(seen_key(decision), work.ticket.ref)
+
+    await desk.store.transact(decide)

@@ -1,0 +1,53 @@
+"""What became of an approved reply."""
+
+from triage_desk.desk import Desk
+from triage_desk.review import approvals
+from triage_desk.settings import DAY
+from triage_desk.storage.store import Change
+from triage_desk.tickets.filing import shortened
+from triage_desk.tickets.model import Reply
+from triage_desk.tickets.threads import sent_key
+from triage_desk.tickets.work import Work
+from triage_schemas.delivery import Delivery
+
+_TROUBLE = {
+    "failed": "The reply could not be sent.",
+    "unknown": "The reply may or may not have been sent. Check the mail server before resending.",
+}
+
+
+async def take_delivery(desk: Desk, delivery: Delivery) -> None:
+    async def decide(change: Change) -> None:
+        (ref,) = await change.fetch(sent_key(delivery.message_id))
+        if ref and (work := await Work.load(desk, change, ref.decode())):
+            await _record(work, delivery)
+            work.save()
+
+    await desk.store.transact(decide)
+
+
+async def _record(work: Work, delivery: Delivery) -> None:
+    """A reply's status only ever becomes more certain, so a replay changes nothing."""
+    ticket = work.ticket
+    sent = next((s for s in ticket.sent if s.approval_id == delivery.approval_id), None)
+    if not sent or sent.status not in ("queued", "unknown") or sent.status == delivery.status:
+        return
+    doubted, sent.status = sent.status == "unknown", delivery.status
+    waiting = ticket.state == "awaiting_customer" and sent is ticket.sent[-1]
+    detail = shortened(delivery.detail, 300)
+    if delivery.status != "sent":
+        work.alert(f"{_TROUBLE[delivery.status]} {detail}")
+        if waiting:
+            work.offer(Reply(draft=sent.draft, then=sent.then))
+    elif doubted:
+        if ticket.reply and ticket.reply.draft == sent.draft and not ticket.reply.actions:
+            await approvals.cancel(work)
+            work.take_up()
+        work.alert("The reply was sent after all.")
+    elif waiting:
+        policy = work.desk.profile.config.desk
+        if policy.follow_up_days and sent.then == "wait" and not ticket.reminded:
+            ticket.follow_up_at = work.now + policy.follow_up_days * DAY
+        if policy.close_after_days and ticket.priority != "urgent":
+            ticket.close_at = work.now + policy.close_after_days * DAY
+    work.log(f"Delivery: {delivery.status}", f"By {delivery.via}. {detail}".strip())

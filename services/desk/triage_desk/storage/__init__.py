@@ -1,0 +1,1 @@
+"""How the desk keeps its state in Redis."""

@@ -1,0 +1,28 @@
+"""Refuses a Redis that could lose an approval or a reservation."""
+
+from redis.asyncio import Redis
+from redis.exceptions import ResponseError
+
+from triage_shared.errors import UserError
+
+_NEEDED = {
+    "appendonly": "yes",
+    "appendfsync": "always",
+    "no-appendfsync-on-rewrite": "no",
+    "maxmemory-policy": "noeviction",
+}
+_WAY_OUT = "If its durability is managed elsewhere, set TRIAGE_REDIS_MANAGED=true."
+
+
+async def require_durable(redis: Redis) -> None:
+    try:
+        found = {name: (await redis.config_get(name)).get(name) for name in _NEEDED}
+    except ResponseError:
+        raise UserError(f"Redis does not show its configuration. {_WAY_OUT}") from None
+    wrong = [
+        f"`{name} {value}` (it is {found[name]})"
+        for name, value in _NEEDED.items()
+        if found[name] != value
+    ]
+    if wrong:
+        raise UserError(f"this Redis can lose data: it needs {', '.join(wrong)}. {_WAY_OUT}")

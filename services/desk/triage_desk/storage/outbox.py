@@ -1,0 +1,40 @@
+"""Records that are stored with the change that causes them, and published afterwards."""
+
+from collections.abc import Awaitable, Callable, Sequence
+
+from pydantic import BaseModel
+
+from triage_desk.storage.store import Change, Store, pack, unpack
+from triage_shared.records import Record
+
+OUTBOX = "outbox"
+Publish = Callable[[Sequence[Record]], Awaitable[object]]
+
+
+class _Waiting(BaseModel):
+    topic: str
+    key: str
+    value: str
+    headers: dict[str, str]
+
+
+def enqueue(change: Change, ref: str, name: str, record: Record) -> None:
+    key, value = (record.key or b"").decode(), record.value.decode()
+    waiting = _Waiting(topic=record.topic, key=key, value=value, headers=record.headers)
+    change.add("HSET", OUTBOX, f"{ref}:{name}", pack(waiting))
+
+
+async def relay(store: Store, publish: Publish) -> None:
+    """At least once: a record is removed only after the broker has it."""
+    while names := await store.names("HRANDFIELD", OUTBOX, 100):
+        values = await store.call("HMGET", OUTBOX, *names)
+        waiting = [unpack(_Waiting, value) for value in values if value]
+        await publish(
+            [Record(w.topic, w.value.encode(), w.key.encode(), w.headers) for w in waiting]
+        )
+        await store.call("HDEL", OUTBOX, *names)
+
+
+async def withdraw(change: Change, ref: str) -> None:
+    async for name, _ in change.store.redis.hscan_iter(change.store.prefix + OUTBOX, f"{ref}:*"):
+        change.add("HDEL", OUTBOX, name)

@@ -1,0 +1,134 @@
+"""Atomic changes: read, decide in Python, and commit only if nothing that was read has changed."""
+
+import asyncio
+import hashlib
+import json
+import random
+import secrets
+import time
+import zlib
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+from redis.asyncio import Redis
+
+from triage_shared.redis_client import key_prefix, open_redis
+from triage_shared.settings import Settings
+
+Result = TypeVar("Result")
+Stored = TypeVar("Stored", bound=BaseModel)
+Argument = str | bytes | int | float
+
+# KEYS: a marker, the keys that were read, then each command's key. ARGV: how many were read,
+# their SHA-1s, then for each command its name, how many arguments it has, and those.
+# The marker makes a commit that the client repeats harmless. A full Redis refuses a script's first
+# write or none, so a change is never half made, and one that starts by deleting can make room.
+_COMMIT = """
+if redis.call('EXISTS', KEYS[1]) == 1 then return 1 end
+local reads = tonumber(ARGV[1])
+for i = 2, reads + 1 do
+  if redis.sha1hex(redis.call('GET', KEYS[i]) or '') ~= ARGV[i] then return 0 end
+end
+local at = reads + 2
+for i = reads + 2, #KEYS do
+  local last = at + 1 + tonumber(ARGV[at + 1])
+  redis.call(ARGV[at], KEYS[i], unpack(ARGV, at + 2, last))
+  at = last + 1
+end
+redis.call('SET', KEYS[1], 1, 'EX', 120)
+return 1
+"""
+
+
+def pack(value: BaseModel) -> bytes:
+    return zlib.compress(value.model_dump_json().encode(), 3)
+
+
+def unpack(model: type[Stored], value: bytes) -> Stored:
+    return model.model_validate_json(zlib.decompress(value))
+
+
+def hashed(*parts: object) -> str:
+    """A name for these values that shows none of them, and is safe in a key."""
+    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:24]
+
+
+class Store:
+    """Takes keys without their prefix."""
+
+    def __init__(self, redis: Redis, prefix: str) -> None:
+        self.redis, self.prefix = redis, prefix
+        self.clock: Callable[[], float] = time.time
+        self._commit = redis.register_script(_COMMIT)
+
+    async def call(self, command: str, key: str, *arguments: Argument) -> Any:
+        return await self.redis.execute_command(command, self.prefix + key, *arguments)  # type: ignore[no-untyped-call]
+
+    async def names(self, command: str, key: str, *arguments: Argument) -> list[str]:
+        """The reply of a command that lists members."""
+        return [name.decode() for name in await self.call(command, key, *arguments)]
+
+    async def values(self, keys: Sequence[str]) -> list[Any]:
+        return list(await self.redis.mget([self.prefix + key for key in keys])) if keys else []
+
+    async def read(self, model: type[Stored], *keys: str) -> list[Stored]:
+        """Those that exist, in order."""
+        return [unpack(model, value) for value in await self.values(keys) if value]
+
+    async def transact(self, decide: Callable[["Change"], Awaitable[Result]]) -> Result:
+        """Run `decide` until its change commits. It may run again, so it must only read."""
+        pause = 0.002
+        while True:
+            change = Change(self)
+            result = await decide(change)
+            if not change.commands or await self._apply(change):
+                for effect in change.afterwards:
+                    effect()
+                return result
+            await asyncio.sleep(random.uniform(0, pause))
+            pause = min(pause * 2, 0.1)
+
+    async def _apply(self, change: "Change") -> bool:
+        keys = [f"commit:{secrets.token_hex(10)}", *change.found]
+        arguments: list[Argument] = [len(change.found)]
+        arguments += [hashlib.sha1(value or b"").hexdigest() for value in change.found.values()]
+        for command, key, rest in change.commands:
+            keys.append(key)
+            arguments += [command, len(rest), *rest]
+        return bool(await self._commit([self.prefix + key for key in keys], arguments))
+
+
+class Change:
+    """One attempt at a transaction. It sees its own `put`s; `afterwards` runs once it commits."""
+
+    def __init__(self, store: Store) -> None:
+        self.store, self.now = store, store.clock()
+        self.found: dict[str, bytes | None] = {}
+        self.commands: list[tuple[str, str, tuple[Argument, ...]]] = []
+        self.afterwards: list[Callable[[], object]] = []
+        self._written: dict[str, bytes] = {}
+
+    async def fetch(self, *keys: str) -> list[bytes | None]:
+        """The change commits only if each key still has this value, or still has none."""
+        unread = [key for key in keys if key not in self.found]
+        self.found.update(zip(unread, await self.store.values(unread), strict=True))
+        return [self._written.get(key) or self.found[key] for key in keys]
+
+    async def read(self, model: type[Stored], key: str) -> Stored | None:
+        (value,) = await self.fetch(key)
+        return unpack(model, value) if value else None
+
+    def put(self, key: str, value: BaseModel | str) -> None:
+        self._written[key] = value.encode() if isinstance(value, str) else pack(value)
+        self.add("SET", key, self._written[key])
+
+    def add(self, command: str, key: str, *arguments: Argument) -> None:
+        self.commands.append((command, key, arguments))
+
+
+@asynccontextmanager
+async def open_store(settings: Settings) -> AsyncIterator[Store]:
+    async with open_redis(settings, text=False) as redis:
+        yield Store(redis, key_prefix(settings, "desk"))

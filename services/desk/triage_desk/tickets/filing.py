@@ -1,0 +1,146 @@
+"""Puts a decision on a ticket: as evidence, and as the decision in force."""
+
+import contextlib
+
+from triage_desk import ledger
+from triage_desk.desk import Desk
+from triage_desk.storage.store import Change, hashed, pack
+from triage_desk.tickets import search, signals, threads
+from triage_desk.tickets.model import Case, Filed, FiledKind, Reply, Then, Ticket
+from triage_desk.tickets.wording import as_approved
+from triage_desk.tickets.work import Work
+from triage_schemas.base import PRIORITIES, ReasonCode
+from triage_schemas.decision import Decision
+
+# The reply to each of these asks the customer for something.
+_ASKING: set[ReasonCode] = {
+    "missing_evidence",
+    "unreadable_attachment",
+    "ambiguous_request",
+    "conflicting_identifiers",
+    "record_not_found",
+    "wrong_account",
+}
+
+
+def shortened(text: str, length: int) -> str:
+    words = " ".join(text[: length * 4].split())
+    return words if len(words) <= length else f"{words[: length - 1]}…"
+
+
+def blobs_of(decision: Decision) -> set[str]:
+    return set(filter(None, [decision.original, *(file.blob for file in decision.attachments)]))
+
+
+def remember(work: Work, key: str) -> None:
+    """Point a key at the ticket, until the ticket is erased."""
+    work.change.put(key, work.ticket.ref)
+    work.change.add("APPEND", f"keys:{work.ticket.ref}", f"{key} ")
+
+
+async def open_ticket(desk: Desk, change: Change, decision: Decision) -> Work:
+    ref = hashed(decision.ticket_id, decision.request_id)[:12].upper()
+    while await change.read(Ticket, f"ticket:{ref}"):
+        ref = hashed(ref, decision.sender, decision.text)[:12].upper()
+    received_at = change.now
+    with contextlib.suppress(ValueError, OverflowError):
+        received_at = min(max(decision.received_at.timestamp(), 0), 4e9)
+    ticket = Ticket(
+        ref=ref,
+        ticket_id=decision.ticket_id,
+        sender=decision.sender,
+        subject=shortened(decision.subject, 200),
+        excerpt=shortened(decision.text, 200),
+        received_at=received_at,
+        waiting_since=min(received_at, change.now),
+    )
+    work = Work(desk, change, ticket)
+    work.move("triaged")
+    if decision.sender:
+        change.add("ZADD", search.customer_key(decision.sender), received_at, ref)
+    return work
+
+
+def file(work: Work, decision: Decision, *, again: bool = False, opens: bool = False) -> None:
+    """Keep a decision among the ticket's messages."""
+    ticket, change = work.ticket, work.change
+    machine = decision.outcome == "no_reply"
+    kind: FiledKind = "again" if again else "machine" if machine else "message"
+    filed = Filed(kind=kind, decision=decision, at=work.now, opens_request=opens)
+    change.add("RPUSH", f"messages:{ticket.ref}", pack(filed))
+    ticket.messages += 1
+    search.index(change, ticket.ref, decision)
+    for blob in blobs_of(decision):
+        change.add("SADD", f"blob:{blob}", ticket.ref)
+    if kind == "message":
+        ticket.references = threads.bounded([*ticket.references, *threads.message_ids(decision)])
+        for key in threads.thread_keys(decision):
+            remember(work, key)
+
+
+def label(work: Work, decision: Decision) -> None:
+    """Describe the ticket by the decision that was just filed. A correction stands."""
+    ticket = work.ticket
+    ticket.current, ticket.request_id = ticket.messages - 1, decision.request_id
+    ticket.account = decision.account or ticket.account
+    ticket.risk = decision.risk
+    ticket.reason = first_reason(decision)
+    ticket.impact = shortened(decision.handover.impact if decision.handover else decision.text, 300)
+    if not ticket.corrected:
+        ticket.category = decision.category
+    if not ticket.corrected or decision.priority == "urgent":
+        ticket.priority, ticket.team = decision.priority, decision.team
+
+
+def first_reason(decision: Decision) -> str:
+    details = [reason.detail for reason in decision.reasons]
+    details += [decision.automated.detail] if decision.automated else []
+    details += [warning.detail for warning in decision.warnings]
+    return shortened(details[0], 300) if details else ""
+
+
+async def adopt(work: Work, decision: Decision, *, supersedes: bool) -> None:
+    """Make the decision that was just filed the one in force.
+
+    One that `supersedes` covers the whole request, so it may end the case. Any other is about one
+    later message, and leaves an open case with its team. Neither makes an urgent ticket calm.
+    """
+    ticket = work.ticket
+    unfinished = ticket.case and ticket.case.state != "ended"
+    kept = unfinished and (not supersedes or ticket.priority == "urgent")
+    before = ticket.priority, ticket.team, ticket.reason, ticket.risk, ticket.category
+    label(work, decision)
+    if kept and PRIORITIES.index(before[0]) >= PRIORITIES.index(ticket.priority):
+        ticket.priority, ticket.team, ticket.reason, ticket.risk, ticket.category = before
+    codes = {reason.code for reason in decision.reasons}
+    ticket.asked = bool(decision.missing or codes & _ASKING)
+    if decision.outcome == "escalated" or kept:
+        open_case(work).state = "open"
+    elif ticket.case:
+        ticket.case.state = "ended"
+    if supersedes:
+        signals.regroup(work, signals.groups_of(work.desk.profile.config, decision))
+    read_at = decision.trail[0].at.timestamp() if decision.trail else work.now
+    for action in decision.actions:
+        pot = await ledger.read_pot(work.change, key := ledger.pot_key(action, ticket.ref))
+        if pot.observe(action, read_at):
+            work.change.put(key, pot)
+    work.take_up()
+    if decision.draft:
+        draft = as_approved(decision.draft, decision.actions)
+        then = "keep" if kept else _then(decision, codes, asked=ticket.asked)
+        actions = list(decision.actions)
+        work.offer(Reply(draft=draft, actions=actions, then=then, evidence_at=read_at))
+
+
+def open_case(work: Work) -> Case:
+    ticket = work.ticket
+    ticket.case = ticket.case or Case(id=f"C-{ticket.ref}", opened_at=work.now)
+    return ticket.case
+
+
+def _then(decision: Decision, codes: set[ReasonCode], *, asked: bool) -> Then:
+    """A holding reply answers nothing, so by default its case stays with the team."""
+    if codes <= {"out_of_scope"} or (codes == {"over_limit"} and decision.actions):
+        return "answered"
+    return "wait" if "urgent" not in codes and (asked or "unverified_sender" in codes) else "keep"

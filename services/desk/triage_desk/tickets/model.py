@@ -1,0 +1,175 @@
+"""What the desk stores about a ticket. Times are seconds since the epoch."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from triage_schemas.base import Priority
+from triage_schemas.decision import Decision, Risk
+from triage_schemas.reply import Action, Caution, Draft
+
+State = Literal[
+    "new", "triaged", "context_loaded", "draft_ready", "awaiting_customer", "resolved", "closed"
+]
+FiledKind = Literal["message", "again", "machine"]
+ResolvedBy = Literal["check", "customer", "policy"]
+
+# After a reply has left, the matter is answered, waits for the customer, or stays with the team.
+Then = Literal["answered", "wait", "keep"]
+
+CommitmentState = Literal[
+    "reserved",  # approved, and Undo is still offered
+    "queued",  # waits for the webhook
+    "calling",  # the webhook is being called
+    "manual",  # a person must carry it out
+    "unknown",  # the webhook may or may not have carried it out
+    "issued",
+    "settled",
+    "released",  # did not happen
+]
+
+
+class Document(BaseModel):
+    model_config = ConfigDict(hide_input_in_errors=True)
+
+
+class Reply(Document):
+    """The draft that waits for a reviewer, worded as it will be sent."""
+
+    draft: Draft
+    actions: list[Action] = []
+    warnings: list[Caution] = []
+    blocked: bool = False
+    edited: bool = False
+    stale: bool = False
+    then: Then = "answered"
+    evidence_at: float = 0  # when the records behind its actions were read
+
+
+class Approval(Document):
+    id: str
+    by: str
+    release_at: float
+    then: Then
+    alerts_seen: int
+
+
+class Commitment(Document):
+    """An approved action. Its id is the idempotency key, and names its entry in the ledger."""
+
+    id: str
+    action: Action
+    pot: str
+    approved_by: str
+    state: CommitmentState = "reserved"
+    receipt: str = ""
+    detail: str = ""
+    attempts: int = 0
+    in_doubt: bool = False  # some call's outcome was unknown
+    due_at: float | None = None
+
+
+class Sent(Document):
+    approval_id: str
+    message_id: str
+    draft: Draft
+    by: str
+    at: float
+    then: Then
+    status: Literal["queued", "sent", "failed", "unknown", "bounced"] = "queued"
+
+
+class Case(Document):
+    """The work on a hard ticket. Its evidence is the ticket's messages, each with its decision."""
+
+    id: str
+    state: Literal["open", "waiting", "goodwill", "drafted", "ended"] = "open"
+    opened_at: float
+
+
+class Link(Document):
+    kind: Literal["duplicate", "duplicate_of"]
+    ref: str
+
+
+class Filed(Document):
+    """A decision as it arrived. `again` is a new run over words that the ticket already holds."""
+
+    kind: FiledKind
+    decision: Decision
+    at: float
+    opens_request: bool = False  # it asks something new, and adds to no earlier request
+
+
+class Ticket(Document):
+    ref: str
+    ticket_id: str
+    sender: str
+    subject: str
+    excerpt: str
+    received_at: float
+    unreadable: bool = False  # a dead letter
+
+    version: int = 0
+    last_change: str = ""
+    last_operation: str = ""
+    updated_at: float = 0
+    waiting_since: float = 0
+    state: State = "new"
+    resolved_by: ResolvedBy | None = None
+
+    messages: int = 0
+    current: int = 0  # the message whose decision is in force
+    request_id: str = ""
+    traceparent: str | None = None
+    references: list[str] = []
+    account: str | None = None
+    category: str = ""
+    priority: Priority = "normal"
+    team: str = ""
+    risk: Risk = "low"
+    reason: str = ""
+    impact: str = ""
+    corrected: bool = False
+    signals: list[str] = []
+    links: list[Link] = []
+    alerts: list[str] = []
+
+    asked: bool = False  # the request lacks a detail that only the customer can give
+    retriage: str | None = None  # the request id of a new run that is under way
+    case: Case | None = None
+    reply: Reply | None = None
+    approval: Approval | None = None
+    commitments: list[Commitment] = []
+    sent: list[Sent] = []
+
+    wake_at: float | None = None
+    follow_up_at: float | None = None
+    close_at: float | None = None
+    reminded: bool = False
+
+    @property
+    def ended(self) -> bool:
+        return self.state in ("resolved", "closed")
+
+    @property
+    def outstanding(self) -> list[Commitment]:
+        """Approved actions that are not yet known to have happened."""
+        return [c for c in self.commitments if c.state not in ("issued", "settled", "released")]
+
+    @property
+    def due_at(self) -> float | None:
+        """When the desk next has something to do by itself."""
+        times = [self.wake_at, self.follow_up_at, None if self.outstanding else self.close_at]
+        times.append(self.approval.release_at if self.approval else None)
+        return min((time for time in times if time is not None), default=None)
+
+
+class AuditEntry(Document):
+    at: float
+    who: str
+    what: str
+    detail: str = ""
+    moves: list[State] = []
+    before: dict[str, str] = {}
+    after: dict[str, str] = {}

@@ -1,0 +1,122 @@
+"""Sends a request through the pipeline again, with everything that the customer has said."""
+
+import asyncio
+import base64
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from triage_desk.errors import RefusedError
+from triage_desk.storage import outbox
+from triage_desk.storage.store import hashed
+from triage_desk.tickets.work import Work, read_messages
+from triage_schemas import topics
+from triage_schemas.decision import Decision
+from triage_schemas.inbound import InboundAttachment, InboundTicket
+from triage_shared.blobs import Blobs
+from triage_shared.kafka.codec import key_of
+from triage_shared.profile.model import Config
+from triage_shared.records import Record
+
+
+def again_key(request_id: str) -> str:
+    return f"again:{hashed(request_id)}"
+
+
+async def triage_again(work: Work, latest: Decision | None = None) -> None:
+    """`latest` is a message that this same change files."""
+    ticket = work.ticket
+    filed = await read_messages(work.desk.store, ticket.ref)
+    # The request began with the last message that got a decision of its own.
+    start = max((n for n, f in enumerate(filed) if f.opens_request), default=0)
+    said = [f.decision for f in filed[start:] if f.kind == "message"] + ([latest] if latest else [])
+    if not said or not ticket.sender or said[-1].sender_typed:
+        raise RefusedError("Only a message from the customer's own address can be triaged again.")
+    inbound = await asyncio.to_thread(merge, work.desk.profile.config, work.desk.blobs, said)
+    request_id = f"R-{hashed(ticket.ref, ticket.version, ticket.messages)}"
+    headers = {topics.REQUEST_ID_HEADER: request_id, topics.CONTENT_TYPE_HEADER: "application/json"}
+    headers |= {"traceparent": ticket.traceparent} if ticket.traceparent else {}
+    value = inbound.model_copy(update={"id": ticket.ticket_id}).model_dump_json().encode()
+    record = Record(topics.INBOUND, value, key_of(ticket.ticket_id), headers)
+    outbox.enqueue(work.change, ticket.ref, request_id, record)
+    work.change.put(again_key(request_id), ticket.ref)
+    work.take_up()
+    work.move("triaged")
+    ticket.retriage = request_id
+
+
+def merge(config: Config, blobs: Blobs, said: Sequence[Decision]) -> InboundTicket:
+    """One message. Dates count from the first, and a reference given later replaces an earlier."""
+    latest = {
+        name: values[0]
+        for decision in said[1:]
+        for name, spec in config.fields.items()
+        if spec.kind == "identifier" and spec.format != "{}"
+        if len(values := _given(decision, name)) == 1
+    }
+    corrected = partial(_corrected, config, latest)
+    parts = [corrected(_words(decision, decision is said[0])) for decision in said]
+    attachments = [
+        file
+        for decision in said
+        for file in _attachments(blobs, decision, latest, keep_unread=decision is said[-1])
+    ]
+    failed = any(decision.sender_auth == "fail" for decision in said)
+    return InboundTicket.model_validate(
+        {
+            "received_at": said[0].received_at,
+            "sender": said[0].sender,
+            "subject": corrected(said[0].subject),
+            "body": "\n\n".join(dict.fromkeys(filter(None, parts))) or " ",
+            "sender_auth": "fail" if failed else said[-1].sender_auth,
+            "attachments": attachments,
+        }
+    )
+
+
+def _given(decision: Decision, name: str) -> list[str]:
+    """Values in the new words or files. A reply's subject and history only repeat old ones."""
+    places = ("body", "attachment")
+    return list({v.value for v in decision.values if v.name == name and v.place in places})
+
+
+def _corrected(config: Config, latest: Mapping[str, str], text: str) -> str:
+    for name, value in latest.items():
+        if pattern := config.fields[name].pattern:
+            text = pattern.sub(value.replace("\\", r"\\"), text)
+    return text
+
+
+def _words(decision: Decision, first: bool) -> str:
+    """The new words, and what was read from forwarded text or a changed subject."""
+    files = {value.value for value in decision.values if value.place == "attachment"}
+    elsewhere = [
+        value.value
+        for value in decision.values
+        if value.value in decision.fields.get(value.name, ()) and value.value not in files
+        if value.place == "forwarded" or (value.place == "quoted") == first
+        if value.place in ("forwarded", "quoted", "subject")
+    ]
+    if first and not decision.attachments:
+        known = " ".join(f"{decision.subject} {decision.text}".split())
+        elsewhere += [m.sentence for m in decision.marks if m.sentence not in known]
+    return "\n".join([decision.text, *dict.fromkeys(elsewhere)]).strip()
+
+
+def _attachments(
+    blobs: Blobs, decision: Decision, latest: Mapping[str, str], *, keep_unread: bool
+) -> list[InboundAttachment]:
+    outdated = {v.source for v in decision.values if latest.get(v.name, v.value) != v.value}
+    found = []
+    for file in decision.attachments:
+        wanted = file.filename not in outdated and (keep_unread or not file.problem)
+        if file.blob and wanted and not file.quarantined:
+            try:
+                content = base64.b64encode(blobs.get(file.blob)).decode()
+            except FileNotFoundError:
+                content = ""  # the pipeline reports it as unreadable
+            found.append(
+                InboundAttachment(
+                    filename=file.filename, content_type=file.content_type, content_base64=content
+                )
+            )
+    return found

@@ -1,0 +1,72 @@
+"""Groups tickets that report the same problem."""
+
+from datetime import UTC, datetime
+
+from triage_desk.settings import DAY
+from triage_desk.storage.store import Store
+from triage_desk.tickets.wording import words_of
+from triage_desk.tickets.work import Work, read_tickets
+from triage_schemas.decision import Decision
+from triage_schemas.insights import ProductSignal, SignalExample
+from triage_shared.profile.model import Config
+
+CHANGED_SIGNALS = "changed-signals"
+ACTIVE_SIGNALS = "active-signals"
+WINDOW_DAYS = 30
+_FEWEST_CUSTOMERS = 3
+
+
+def groups_of(config: Config, decision: Decision) -> list[str]:
+    """By the products and shared records that it names, or else by its signals or its category."""
+    if not decision.in_scope:
+        return []
+    text = words_of(decision)[:5000]
+    topics = [name for name, pattern in config.products.items() if pattern.search(text)]
+    owned = {
+        name
+        for lookup in config.lookups.values()
+        for argument in lookup.arguments.values()
+        for name in argument.names
+        if lookup.owner
+    }
+    for name, spec in config.fields.items():
+        if spec.kind == "identifier" and spec.format != "{}" and name not in owned:
+            topics += [v for v in decision.fields.get(name, ()) if v != decision.account]
+    topics = topics or [mark.name for mark in decision.marks if mark.name in config.signals]
+    if not topics and decision.priority != "low":
+        topics = [""]
+    return [f"{decision.category}/{topic}" for topic in dict.fromkeys(topics)][:5]
+
+
+def regroup(work: Work, groups: list[str]) -> None:
+    ticket, change = work.ticket, work.change
+    for group in {*ticket.signals} ^ {*groups}:
+        if group in groups:
+            change.add("ZADD", f"signal:{group}", ticket.received_at, ticket.ref)
+        else:
+            change.add("ZREM", f"signal:{group}", ticket.ref)
+        change.add("ZINCRBY", CHANGED_SIGNALS, 1, group)
+    ticket.signals = groups
+
+
+async def read_signal(store: Store, group: str) -> ProductSignal:
+    now, key = store.clock(), f"signal:{group}"
+    since = now - WINDOW_DAYS * DAY
+    refs = await store.names("ZRANGE", key, "+inf", since, "BYSCORE", "REV", "LIMIT", 0, 50)
+    latest = {ticket.sender: ticket for ticket in reversed(await read_tickets(store, refs))}
+    active = len(latest) >= _FEWEST_CUSTOMERS
+    category, _, topic = group.partition("/")
+    return ProductSignal(
+        id=group,
+        category=category,
+        topic=topic,
+        active=active,
+        tickets=await store.call("ZCOUNT", key, since, "+inf"),
+        customers=len(latest),
+        window_days=WINDOW_DAYS,
+        examples=tuple(
+            SignalExample(ticket_id=t.ticket_id, ref=t.ref, subject=t.subject, excerpt=t.excerpt)
+            for t in sorted(latest.values(), key=lambda t: -t.received_at)[: 3 * active]
+        ),
+        at=datetime.fromtimestamp(now, UTC),
+    )

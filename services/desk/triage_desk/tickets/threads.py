@@ -1,0 +1,69 @@
+"""Finds the ticket that a message continues: by verified sender, plus thread or case reference."""
+
+import re
+from collections.abc import Iterable
+
+from triage_desk.storage.store import Change, hashed
+from triage_desk.tickets.model import Ticket
+from triage_schemas.decision import Decision
+
+_TAG = re.compile(r"\[#([0-9A-F]{12})\]", re.IGNORECASE)
+_MOST_REFERENCES = 20
+
+
+def tagged(subject: str, ref: str) -> str:
+    """The subject of a reply, with the reference that brings an answer back to its ticket."""
+    words = " ".join(_TAG.sub("", subject).split())
+    prefix = "" if not words or words.lower().startswith("re:") else "Re: "
+    return f"{prefix}{words} [#{ref}]".strip()
+
+
+def bounded(references: Iterable[str]) -> list[str]:
+    """The first of a thread and its latest."""
+    found = list(dict.fromkeys(references))
+    return found[:1] + found[1:][-_MOST_REFERENCES:]
+
+
+def message_ids(decision: Decision) -> list[str]:
+    thread = decision.thread
+    return bounded(filter(None, [*thread.references, thread.message_id]))
+
+
+def sent_key(message_id: str) -> str:
+    return f"sent:{hashed(message_id.strip().strip('<>').lower())}"
+
+
+def _thread_key(sender: str, name: str) -> str:
+    return f"thread:{hashed(sender, name.strip().strip('<>'))}"
+
+
+def thread_keys(decision: Decision) -> list[str]:
+    """The names under which a later message from the same sender may find this one."""
+    if decision.sender_auth == "fail" or decision.automated or not decision.sender:
+        return []
+    names = [*message_ids(decision), f"ticket {decision.ticket_id}"]
+    return [_thread_key(decision.sender, name) for name in names]
+
+
+async def continued(change: Change, decision: Decision) -> str | None:
+    """The reference of the sender's own ticket that this message continues.
+
+    The Message-ID of one of our replies is a secret that went only to the ticket's address. Where
+    no mail server gave a verdict, knowing it verifies the sender.
+    """
+    if decision.sender_auth == "fail" or decision.sender_typed or not decision.sender:
+        return None
+    ids = message_ids(decision)[::-1]
+    keys, named = [sent_key(name) for name in ids], []
+    if decision.sender_auth == "pass":
+        keys += [_thread_key(decision.sender, name) for name in ids]
+        if case_ref := decision.thread.case_ref:
+            keys.append(_thread_key(decision.sender, f"ticket {case_ref.strip()}"))
+            named.append(case_ref.strip().upper().strip("[#]").removeprefix("C-")[:64])
+        named += [tag.upper() for tag in _TAG.findall(decision.subject)[:3]]
+    found = [ref.decode() for ref in await change.fetch(*keys) if ref]
+    for ref in dict.fromkeys([*found, *named]):
+        ticket = await change.read(Ticket, f"ticket:{ref}")
+        if ticket and ticket.sender == decision.sender:
+            return next((link.ref for link in ticket.links if link.kind == "duplicate_of"), ref)
+    return None

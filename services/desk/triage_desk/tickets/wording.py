@@ -1,0 +1,61 @@
+"""Keeps a draft's words in step with its actions."""
+
+from collections.abc import Iterable
+
+from triage_schemas.decision import Decision
+from triage_schemas.reply import Action, Draft, Sentence
+from triage_shared.expressions import money
+from triage_shared.sentences import split_sentences
+
+
+def describe_action(action: Action) -> str:
+    words = action.type.replace("_", " ")
+    if action.amount is not None:
+        words += f" of {money(action.amount, action.currency or '').strip()}"
+    return f"{words} for {action.target}" if action.target else words
+
+
+def as_approved(draft: Draft, actions: Iterable[Action]) -> Draft:
+    """A reply leaves only once its actions are approved, so it says that of each."""
+    for action in actions:
+        proposed, approved = action.wording.get("proposed"), action.wording.get("approved")
+        if not approved or approved in draft.text:
+            continue
+        if proposed and proposed in draft.text:
+            draft = _replace(draft, proposed, approved)
+        else:
+            draft = draft.model_copy(update={"text": with_sentence(draft.text, approved)})
+    return draft
+
+
+def with_sentence(text: str, sentence: str) -> str:
+    """As a paragraph of its own, before the closing."""
+    body, gap, closing = text.rpartition("\n\n")
+    return f"{body}\n\n{sentence}\n\n{closing}" if gap else f"{text}\n\n{sentence}".strip()
+
+
+def _replace(draft: Draft, old: str, new: str) -> Draft:
+    parts = {old, *split_sentences(old)}
+    facts = tuple(dict.fromkeys(f for s in draft.sentences if s.text in parts for f in s.facts))
+    sentences: list[Sentence] = []
+    for sentence in draft.sentences:
+        if sentence.text not in parts:
+            sentences.append(sentence.model_copy(update={"text": sentence.text.replace(old, new)}))
+        elif old.startswith(sentence.text):
+            sentences.append(Sentence(text=new, facts=facts))
+    text = draft.text.replace(old, new)
+    return draft.model_copy(update={"text": text, "sentences": tuple(sentences)})
+
+
+def pieces(draft: Draft) -> list[Sentence]:
+    """The draft's whole text, cut so that each sentence with facts stands alone."""
+    found, done = [], 0
+    for sentence in draft.sentences:
+        if sentence.facts and (start := draft.text.find(sentence.text, done)) >= 0:
+            found += [Sentence(text=draft.text[done:start]), sentence]
+            done = start + len(sentence.text)
+    return [*found, Sentence(text=draft.text[done:])]
+
+
+def words_of(decision: Decision) -> str:
+    return f"{decision.subject}\n{decision.text}".strip()

@@ -1,0 +1,162 @@
+"""One ticket inside one transaction: its moves, its audit trail and its indexes."""
+
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from triage_desk.desk import Desk
+from triage_desk.errors import NotFoundError
+from triage_desk.storage.store import Change, Store, pack, unpack
+from triage_desk.tickets import lifecycle
+from triage_desk.tickets.model import AuditEntry, Filed, Reply, State, Ticket
+from triage_desk.tickets.views import places
+from triage_desk.tickets.wording import describe_action
+from triage_schemas.decision import Decision
+
+Result = TypeVar("Result")
+
+CHANGED_ACCOUNTS = "changed-accounts"
+DESK = "desk"  # who acts when no person does
+_MOST_ALERTS = 20
+
+
+def summary(ticket: Ticket) -> dict[str, str]:
+    """What a reviewer decides on. A change in it is audited, and makes a new version."""
+    reply = ticket.reply
+    return {
+        "state": ticket.state,
+        "category": ticket.category,
+        "priority": ticket.priority,
+        "team": ticket.team,
+        "case": ticket.case.state if ticket.case else "",
+        "draft": reply.draft.text if reply else "",
+        "proposed": "; ".join(map(describe_action, reply.actions)) if reply else "",
+        "stale": "yes" if reply and reply.stale else "",
+        "approved by": ticket.approval.by if ticket.approval else "",
+        "actions": "; ".join(f"{describe_action(c.action)}: {c.state}" for c in ticket.commitments),
+        "delivery": ", ".join(sent.status for sent in ticket.sent),
+        "resolved by": ticket.resolved_by or "",
+    }
+
+
+async def read_messages(store: Store, ref: str, first: int = 0, last: int = -1) -> list[Filed]:
+    return [unpack(Filed, v) for v in await store.call("LRANGE", f"messages:{ref}", first, last)]
+
+
+async def read_audit(store: Store, ref: str, first: int = 0) -> list[AuditEntry]:
+    return [unpack(AuditEntry, v) for v in await store.call("LRANGE", f"audit:{ref}", first, -1)]
+
+
+async def read_tickets(store: Store, refs: list[str]) -> list[Ticket]:
+    return await store.read(Ticket, *(f"ticket:{ref}" for ref in refs))
+
+
+async def read_ticket(store: Store, ref: str) -> Ticket:
+    if not (found := await read_tickets(store, [ref])):
+        raise NotFoundError("There is no such ticket.")
+    return found[0]
+
+
+class Work:
+    def __init__(self, desk: Desk, change: Change, ticket: Ticket, who: str = DESK) -> None:
+        self.desk, self.change, self.ticket, self.who = desk, change, ticket, who
+        self.now = change.now
+        self._places = places(ticket) if ticket.version else {}
+        self._summary = summary(ticket) if ticket.version else {}
+        self._moves: list[State] = []
+        self._logged = self._new_version = False
+
+    @classmethod
+    async def load(cls, desk: Desk, change: Change, ref: str, who: str = DESK) -> "Work | None":
+        ticket = await change.read(Ticket, f"ticket:{ref}")
+        return cls(desk, change, ticket, who) if ticket else None
+
+    async def decision(self) -> Decision:
+        """The decision in force, as it stood before this change."""
+        at = self.ticket.current
+        if not (found := await read_messages(self.desk.store, self.ticket.ref, at, at)):
+            raise NotFoundError("This ticket has been erased.")
+        return found[0].decision
+
+    def move(self, target: State) -> None:
+        lifecycle.require_legal(self.ticket.state, target)
+        self.ticket.state = target
+        self._moves.append(target)
+
+    def take_up(self) -> None:
+        """Put the ticket before a person, with no draft and nothing scheduled."""
+        ticket = self.ticket
+        if ticket.state in ("awaiting_customer", "resolved", "closed"):
+            ticket.waiting_since = self.now
+        if ticket.state not in ("triaged", "context_loaded", "draft_ready"):
+            self.move("triaged")
+        if ticket.state != "context_loaded":
+            self.move("context_loaded")
+        ticket.reply = ticket.resolved_by = ticket.retriage = None
+        ticket.wake_at = ticket.follow_up_at = ticket.close_at = None
+
+    def offer(self, reply: Reply) -> None:
+        self.take_up()
+        self.move("draft_ready")
+        self.ticket.reply = reply
+
+    def alert(self, words: str) -> None:
+        """Tell a person, whatever state the ticket is in. Any draft is kept."""
+        if self.ticket.ended or self.ticket.state == "awaiting_customer":
+            self.take_up()
+        self.ticket.wake_at = None
+        if len(self.ticket.alerts) < _MOST_ALERTS:
+            self.ticket.alerts.append(words)
+        self._new_version = True
+
+    def log(self, what: str, detail: str = "", *, news: bool = False) -> None:
+        """Audit all that changed since the last entry. `news` outdates a page that lacks it."""
+        before, after = self._summary, summary(self.ticket)
+        changed = [name for name in after if after[name] != before.get(name, "")]
+        entry = AuditEntry(
+            at=self.now,
+            who=self.who,
+            what=what,
+            detail=detail,
+            moves=self._moves,
+            before={name: before.get(name, "") for name in changed},
+            after={name: after[name] for name in changed},
+        )
+        self.change.add("RPUSH", f"audit:{self.ticket.ref}", pack(entry))
+        self._summary, self._moves, self._logged = after, [], True
+        self._new_version |= news or bool(changed)
+        if self._new_version:
+            self.ticket.last_change = f"{what} ({self.who})"
+
+    def save(self) -> None:
+        """A ticket changes only together with an entry in its audit trail."""
+        if not self._logged:
+            return
+        ticket, change = self.ticket, self.change
+        ticket.version += self._new_version
+        ticket.updated_at = self.now
+        change.put(f"ticket:{ticket.ref}", ticket)
+        now_in = places(ticket)
+        for key in self._places.keys() - now_in.keys():
+            change.add("ZREM", key, ticket.ref)
+            if key.startswith("account:"):
+                change.add("ZINCRBY", CHANGED_ACCOUNTS, 1, key.removeprefix("account:"))
+        for key, score in now_in.items():
+            if self._places.get(key) != score:
+                change.add("ZADD", key, score, ticket.ref)
+        if ticket.account and self._new_version:
+            change.add("ZINCRBY", CHANGED_ACCOUNTS, 1, ticket.account)
+
+
+async def work_on(
+    desk: Desk, ref: str, do: Callable[[Work], Awaitable[Result]], who: str = DESK
+) -> Result:
+    """Change one ticket atomically."""
+
+    async def decide(change: Change) -> Result:
+        if not (work := await Work.load(desk, change, ref, who)):
+            raise NotFoundError("There is no such ticket.")
+        result = await do(work)
+        work.save()
+        return result
+
+    return await desk.store.transact(decide)

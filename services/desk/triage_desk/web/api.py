@@ -1,0 +1,76 @@
+"""The admin API: what the pages can read and do, as JSON, for a program with an admin key."""
+
+import json
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from triage_desk.access.keys import Kind, key_name
+from triage_desk.desk import Desk
+from triage_desk.errors import RefusedError
+from triage_desk.review.actor import ADMIN, Actor
+from triage_desk.review.operations import perform
+from triage_desk.tickets import search
+from triage_desk.tickets.model import Ticket
+from triage_desk.tickets.work import read_audit, read_messages, read_ticket
+from triage_desk.web.queue import Listing
+from triage_desk.web.visits import Endpoint
+
+_INTERNAL = {"last_operation", "traceparent"}
+
+
+async def require_key(desk: Desk, request: Request, kind: Kind) -> str:
+    if not (name := await key_name(desk.store, request.headers.get("authorization", ""), kind)):
+        raise HTTPException(401, f"This needs an {kind} key.")
+    return name
+
+
+def _keyed(handler: Callable[[Desk, Request, Actor], Awaitable[object]]) -> Endpoint:
+    async def endpoint(request: Request) -> Response:
+        desk: Desk = request.app.state.site.desk
+        name = await require_key(desk, request, "admin")
+        return JSONResponse(await handler(desk, request, Actor(f"key:{name}", frozenset([ADMIN]))))
+
+    return endpoint
+
+
+def _shown(ticket: Ticket) -> dict[str, Any]:
+    return ticket.model_dump(mode="json", exclude=_INTERNAL)
+
+
+async def _list(desk: Desk, request: Request, _: Actor) -> object:
+    asked = Listing.of(request.query_params)
+    tickets = await search.find(desk.store, asked.view, asked.team, asked.q, asked.start)
+    return {"tickets": [_shown(ticket) for ticket in tickets]}
+
+
+async def _read(desk: Desk, request: Request, _: Actor) -> object:
+    ticket = await read_ticket(desk.store, request.path_params["ref"])
+    filed, audit = (
+        await read_messages(desk.store, ticket.ref),
+        await read_audit(desk.store, ticket.ref),
+    )
+    return _shown(ticket) | {
+        "filed": [message.model_dump(mode="json") for message in filed],
+        "audit": [entry.model_dump(mode="json") for entry in audit],
+    }
+
+
+async def _change(desk: Desk, request: Request, actor: Actor) -> object:
+    try:
+        arguments = json.loads(await request.body(), parse_float=str)
+    except (ValueError, RecursionError):
+        raise RefusedError("The body must be a JSON object.") from None
+    place = request.path_params
+    return _shown(await perform(desk, place["ref"], actor, place["operation"], arguments))
+
+
+ROUTES = [
+    Route("/api/tickets", _keyed(_list)),
+    Route("/api/tickets/{ref}", _keyed(_read)),
+    Route("/api/tickets/{ref}/{operation}", _keyed(_change), methods=["POST"]),
+]

@@ -1,0 +1,92 @@
+"""Puts the routes together, under one set of headers, limits and errors."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from triage_desk.access.sessions import Sessions
+from triage_desk.desk import Desk
+from triage_desk.errors import RefusedError
+from triage_desk.storage.outbox import Publish
+from triage_desk.web import api, insights, login, queue, ticket, trial
+from triage_desk.web.assistant import open_assistant
+from triage_desk.web.rendering import Pages
+from triage_desk.web.visits import Site
+from triage_shared.redis_client import UNAVAILABLE
+from triage_shared.settings import Settings
+
+_LARGEST_FORM = 256 * 1024
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src 'self'; connect-src 'self'; form-action 'self'; frame-ancestors 'none'; "
+    "base-uri 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
+
+
+def _with_headers(app: ASGIApp) -> ASGIApp:
+    async def call(scope: Scope, receive: Receive, send: Send) -> None:
+        async def add(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                public = scope["path"].startswith("/static/")
+                headers["Cache-Control"] = "no-cache" if public else "no-store"
+            await send(message)
+
+        await app(scope, receive, add)
+
+    return call
+
+
+def _error(request: Request, error: Exception) -> Response:
+    """Only a refusal is explained. Anything else says nothing of its cause."""
+    status, words = 500, "Something went wrong. It has been logged."
+    if isinstance(error, RefusedError):
+        status, words = error.status, str(error)
+    elif isinstance(error, HTTPException):
+        status, words = error.status_code, error.detail
+    elif isinstance(error, UNAVAILABLE):
+        status, words = 503, "The desk cannot reach its store. Try again shortly."
+    if request.url.path.startswith(("/api/", "/mcp")):
+        challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+        return JSONResponse({"error": words}, status, challenge)
+    site: Site = request.app.state.site
+    return site.pages.render("error", status, message=words)
+
+
+@asynccontextmanager
+async def open_app(
+    desk: Desk, settings: Settings, publish: Publish, open_steps: trial.OpenSteps
+) -> AsyncIterator[ASGIApp]:
+    async with open_assistant(desk, publish) as assistant, trial.open_trials(open_steps) as trials:
+        app = Starlette(
+            routes=[
+                *login.ROUTES,
+                *queue.ROUTES,
+                *ticket.ROUTES,
+                *insights.routes(settings),
+                *trial.routes(desk, trials),
+                *api.ROUTES,
+                Route("/mcp", assistant),
+                Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+            ],
+            exception_handlers=dict.fromkeys(
+                (RefusedError, HTTPException, *UNAVAILABLE, Exception), _error
+            ),
+            max_body_size=_LARGEST_FORM,
+        )
+        app.state.site = Site(desk, Sessions(desk.store), Pages(desk))
+        yield _with_headers(app)

@@ -1,0 +1,67 @@
+"""Logging in and out, and choosing a password."""
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from triage_desk.access import users
+from triage_desk.access.sessions import csrf_token, new_token
+from triage_desk.errors import RefusedError
+from triage_desk.web.visits import COOKIE, Site, Visit, page, redirect, require_csrf, text_fields
+
+
+def _with_cookie(site: Site, request: Request, response: Response, token: str) -> Response:
+    secure = request.url.scheme == "https" or site.desk.settings.address.startswith("https:")
+    response.set_cookie(COOKIE, token, httponly=True, samesite="lax", secure=secure)
+    return response
+
+
+def _address(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
+async def login(request: Request) -> Response:
+    """The form's token belongs to no session. Logging in replaces it."""
+    site: Site = request.app.state.site
+    token, status, error, name = request.cookies.get(COOKIE) or new_token(), 200, "", ""
+    if request.method == "POST":
+        async with request.form(max_files=0, max_fields=5) as form:
+            require_csrf(request, form)
+            given = text_fields(form)
+        name = given.get("name", "")
+        try:
+            user = await site.sessions.check(name, given.get("password", ""), _address(request))
+        except RefusedError as refusal:
+            status, error = refusal.status, str(refusal)
+        else:
+            await site.sessions.end(token)
+            return _with_cookie(site, request, redirect("/"), await site.sessions.start(user))
+    response = site.pages.render("login", status, csrf=csrf_token(token), error=error, name=name)
+    return response if request.cookies.get(COOKIE) else _with_cookie(site, request, response, token)
+
+
+async def logout(visit: Visit) -> Response:
+    await visit.site.sessions.end(visit.token)
+    return redirect("/login")
+
+
+async def password(visit: Visit) -> Response:
+    if visit.request.method != "POST":
+        return visit.render("password", error="")
+    site, user, given = visit.site, visit.user, text_fields(visit.form)
+    try:
+        if given.get("password") != given.get("again"):
+            raise RefusedError("The two passwords differ.")
+        if not user.must_choose:
+            await site.sessions.check(user.name, given.get("current", ""), _address(visit.request))
+        user = await users.choose_password(site.desk.store, user.name, given.get("password", ""))
+    except RefusedError as refusal:
+        return visit.render("password", refusal.status, error=str(refusal))
+    return _with_cookie(site, visit.request, redirect("/"), await site.sessions.start(user))
+
+
+ROUTES = [
+    Route("/login", login, methods=["GET", "POST"]),
+    Route("/logout", page(logout), methods=["POST"]),
+    Route("/password", page(password), methods=["GET", "POST"]),
+]

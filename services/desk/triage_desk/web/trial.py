@@ -1,0 +1,119 @@
+"""The try page. It runs the pipeline in this process; nothing is queued, stored or sent."""
+
+import asyncio
+import base64
+import contextlib
+import itertools
+import json
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from starlette.datastructures import UploadFile
+from starlette.responses import Response
+from starlette.routing import Route
+
+from triage_desk.desk import Desk
+from triage_desk.web.visits import Visit, page, text_fields
+from triage_schemas import topics
+from triage_schemas.decision import Decision
+from triage_schemas.inbound import Arrival
+from triage_shared.arrivals import accept
+from triage_shared.errors import UserError
+from triage_shared.in_process import decide
+from triage_shared.records import Record
+from triage_shared.stages import Step
+
+OpenSteps = Callable[[], AbstractAsyncContextManager[dict[str, Step[Any]]]]
+_MOST_EXAMPLES = 40
+
+
+class Trials:
+    """Opens the stages at first use, on a thread with its own event loop.
+
+    Loading a model can block for seconds, which the desk's own loop cannot afford.
+    """
+
+    def __init__(self, open_steps: OpenSteps) -> None:
+        self._open_steps = open_steps
+        self._thread, self._runner = ThreadPoolExecutor(1), asyncio.Runner()
+        self._steps: dict[str, Step[Any]] = {}
+        self._holder: asyncio.Task[None] | None = None
+
+    async def _hold(self, opened: asyncio.Event) -> None:
+        """One task opens and closes the stages, as their clients require."""
+        try:
+            async with self._open_steps() as self._steps:
+                opened.set()
+                await asyncio.Future()
+        finally:
+            self._steps = {}
+            opened.set()
+
+    async def _decide(self, arrival: Arrival) -> Decision:
+        if not self._steps:
+            opened = asyncio.Event()
+            self._holder = asyncio.create_task(self._hold(opened))
+            await opened.wait()
+            if not self._steps:
+                await self._holder
+        return (await decide(self._steps, [arrival]))[0]
+
+    async def run(self, arrival: Arrival) -> Decision:
+        done = self._thread.submit(lambda: self._runner.run(self._decide(arrival)))
+        return await asyncio.wrap_future(done)
+
+    async def close(self) -> None:
+        await asyncio.wrap_future(self._thread.submit(self._runner.close))
+        self._thread.shutdown()
+
+
+@asynccontextmanager
+async def open_trials(open_steps: OpenSteps) -> AsyncIterator[Trials]:
+    trials = Trials(open_steps)
+    try:
+        yield trials
+    finally:
+        await trials.close()
+
+
+def _examples(folder: Path) -> list[dict[str, Any]]:
+    """The first tickets of the profile's labelled cases, where it has any."""
+    found = []
+    with contextlib.suppress(FileNotFoundError), (folder / "cases.jsonl").open("rb") as lines:
+        for line in itertools.islice(lines, _MOST_EXAMPLES):
+            with contextlib.suppress(ValueError, KeyError, TypeError):
+                found.append(dict(json.loads(line)["ticket"]))
+    return found
+
+
+async def _typed(visit: Visit) -> dict[str, Any]:
+    given, file = text_fields(visit.form), visit.form.get("file")
+    ticket: dict[str, Any] = {name: given.get(name, "") for name in ("from", "subject", "body")}
+    if isinstance(file, UploadFile) and file.filename:
+        content = base64.b64encode(await file.read()).decode()
+        ticket["attachments"] = [{"filename": file.filename, "content_base64": content}]
+    return ticket
+
+
+def routes(desk: Desk, trials: Trials) -> list[Route]:
+    examples = _examples(desk.profile.folder)
+
+    async def trial(visit: Visit) -> Response:
+        ticket: dict[str, Any] = {}
+        decision, error, chosen = None, "", text_fields(visit.form).get("example", "")
+        if visit.request.method == "POST":
+            numbered = {str(number): example for number, example in enumerate(examples)}
+            ticket = numbered.get(chosen) or await _typed(visit)
+            try:
+                record = Record(topics.INBOUND, json.dumps(ticket).encode())
+                decision = await trials.run(accept(record))
+            except UserError as refusal:
+                error = str(refusal)
+        shown = {"examples": examples, "chosen": chosen, "given": ticket, "decision": decision}
+        return visit.render("try", 422 if error else 200, error=error, limit=limit, **shown)
+
+    limit = desk.settings.desk_upload_bytes
+    return [Route("/try", page(trial), methods=["GET", "POST"], max_body_size=limit)]

@@ -1,0 +1,83 @@
+"""Keeps the background work going, through outages of Redis."""
+
+import asyncio
+import contextlib
+import secrets
+from collections.abc import Awaitable, Callable
+
+import httpx2
+import structlog
+
+from triage_desk import erasure
+from triage_desk.desk import Desk
+from triage_desk.storage import outbox
+from triage_desk.storage.store import Store
+from triage_desk.workers import gauges, insights, timers, webhook
+from triage_shared.kafka.runtime import Runtime
+from triage_shared.redis_client import UNAVAILABLE
+
+log = structlog.get_logger()
+
+_LEASE_MS = 5000
+_TAKE_LEASE = """
+if (redis.call('GET', KEYS[1]) or ARGV[1]) ~= ARGV[1] then return 0 end
+if redis.call('PEXPIRE', KEYS[1], ARGV[2]) == 1 then return 1 end
+return redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
+"""
+
+
+class Lease:
+    """One replica publishes at a time. It only saves duplicates: nothing relies on it."""
+
+    def __init__(self, store: Store) -> None:
+        self._key, self._holder = f"{store.prefix}lease", secrets.token_hex(8)
+        self._take = store.redis.register_script(_TAKE_LEASE)
+
+    async def held(self) -> bool:
+        return bool(await self._take([self._key], [self._holder, _LEASE_MS]))
+
+
+async def _repeat(
+    runtime: Runtime, name: str, seconds: float, work: Callable[[], Awaitable[None]]
+) -> None:
+    while not runtime.stopping.is_set():
+        pause = seconds
+        try:
+            await work()
+            runtime.health.clear(name)
+        except UNAVAILABLE as error:
+            runtime.health.problem(name, f"Redis is unavailable: {type(error).__name__}")
+            pause = 1
+        except Exception as error:  # one bad ticket must not stop the pages or the other loops
+            log.exception("loop_failed", loop=name)
+            runtime.health.problem(name, type(error).__name__)
+            pause = 1
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(runtime.stopping.wait(), pause)
+
+
+async def run_workers(desk: Desk, runtime: Runtime) -> None:
+    store, publish, lease = desk.store, runtime.bus.publish, Lease(desk.store)
+
+    async def relay() -> None:
+        if await store.call("EXISTS", outbox.OUTBOX) and await lease.held():
+            await outbox.relay(store, publish)
+
+    async def share() -> None:
+        if await insights.changed(store) and await lease.held():
+            await insights.publish_insights(store, publish)
+
+    async def tidy() -> None:
+        await erasure.expire(desk)
+        await insights.review_signals(store)
+
+    async with httpx2.AsyncClient() as client, asyncio.TaskGroup() as tasks:
+        for name, seconds, work in (
+            ("timers", 0.1, lambda: timers.run_timers(desk)),
+            ("relay", 0.1, relay),
+            ("webhook", 0.25, lambda: webhook.run_webhook(desk, client)),
+            ("insights", 2, share),
+            ("gauges", 2, lambda: gauges.measure(desk)),
+            ("retention", 600, tidy),
+        ):
+            tasks.create_task(_repeat(runtime, name, seconds, work))

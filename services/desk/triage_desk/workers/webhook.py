@@ -1,0 +1,137 @@
+"""Hands approved actions to the business's webhook. An unclear answer is never retried."""
+
+import asyncio
+import contextlib
+import hmac
+import json
+from typing import Literal, NamedTuple
+
+import httpx2
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from triage_desk.desk import Desk
+from triage_desk.errors import ConflictError, NotFoundError
+from triage_desk.review import payments
+from triage_desk.settings import DeskSettings
+from triage_desk.tickets.model import Commitment, CommitmentState, Ticket
+from triage_desk.tickets.views import WEBHOOK_DUE
+from triage_desk.tickets.work import Work, work_on
+from triage_desk.workers.timers import due_in
+
+_MOST_ATTEMPTS = 6
+_GRACE_SECONDS = 5  # after the call's own deadline, the desk that made it is taken for dead
+_REFUSALS = (400, 402, 422)
+_NOT_TAKEN = (401, 403, 404, 405)
+
+
+class _Answer(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    receipt: str = Field("", max_length=200)
+    state: Literal["issued", "settled"] = "issued"
+
+
+class _Outcome(NamedTuple):
+    state: CommitmentState
+    receipt: str = ""
+    detail: str = ""
+
+
+async def run_webhook(desk: Desk, client: httpx2.AsyncClient) -> None:
+    async def carry_out(ref: str) -> None:
+        with contextlib.suppress(NotFoundError):
+            if claimed := await work_on(desk, ref, _claim):
+                outcome = await _call(desk.settings, client, *claimed)
+                await work_on(desk, ref, lambda work: _settle(work, claimed[1], outcome))
+
+    refs = await due_in(desk, WEBHOOK_DUE, 16)
+    for result in await asyncio.gather(*map(carry_out, refs), return_exceptions=True):
+        if result:
+            raise result
+
+
+async def _claim(work: Work) -> tuple[Ticket, Commitment] | None:
+    """The call is recorded before it is made, so a crash leaves it unknown and not repeated."""
+    settings = work.desk.settings
+    for commitment in work.ticket.commitments:
+        if commitment.due_at is None or commitment.due_at > work.now:
+            continue
+        if commitment.state == "calling":
+            await payments.advance(work, commitment, "unknown", detail="The call was interrupted.")
+        elif not settings.action_webhook_url:
+            await payments.advance(work, commitment, "manual", detail="No webhook is set up.")
+        else:
+            await payments.advance(work, commitment, "calling")
+            commitment.attempts += 1
+            commitment.due_at = work.now + settings.action_webhook_seconds + _GRACE_SECONDS
+            return work.ticket, commitment
+    return None
+
+
+def _body(ticket: Ticket, commitment: Commitment) -> bytes:
+    action = commitment.action.model_dump(
+        mode="json", include={"type", "amount", "currency", "target"}
+    )
+    about = {"ticket_id": ticket.ticket_id, "ref": ticket.ref, "account": ticket.account}
+    approval = {"idempotency_key": commitment.id, "approved_by": commitment.approved_by}
+    return json.dumps({"schema_version": 1} | approval | action | about).encode()
+
+
+async def _call(
+    settings: DeskSettings, client: httpx2.AsyncClient, ticket: Ticket, commitment: Commitment
+) -> _Outcome:
+    body = _body(ticket, commitment)
+    headers = {"Content-Type": "application/json", "Idempotency-Key": commitment.id}
+    if secret := settings.action_webhook_secret:
+        digest = hmac.digest(secret.get_secret_value().encode(), body, "sha256")
+        headers["Triage-Signature"] = f"sha256={digest.hex()}"
+    seconds = settings.action_webhook_seconds
+    try:
+        async with asyncio.timeout(seconds):
+            response = await client.post(
+                str(settings.action_webhook_url),
+                content=body,
+                headers=headers,
+                timeout=httpx2.Timeout(None, connect=seconds / 2),
+            )
+    except (httpx2.ConnectError, httpx2.ConnectTimeout):
+        return _Outcome("queued", detail="The webhook could not be reached.")
+    except (TimeoutError, httpx2.HTTPError):
+        return _Outcome("unknown", detail="The webhook did not answer.")
+    return _read(response, needs_receipt=commitment.action.amount is not None)
+
+
+def _read(response: httpx2.Response, *, needs_receipt: bool) -> _Outcome:
+    status = response.status_code
+    detail = f"The webhook answered {status}."
+    if status == 429:
+        return _Outcome("queued", detail=detail)
+    if status in _REFUSALS or status in _NOT_TAKEN:
+        return _Outcome("released" if status in _REFUSALS else "manual", detail=detail)
+    if not response.is_success:
+        return _Outcome("unknown", detail=detail)
+    with contextlib.suppress(ValidationError):
+        answer = _Answer.model_validate_json(response.content or b"{}")
+        if answer.receipt or not needs_receipt:
+            return _Outcome(answer.state, answer.receipt)
+    return _Outcome("unknown", detail=f"The webhook answered {status}, with no usable receipt.")
+
+
+async def _settle(work: Work, called: Commitment, outcome: _Outcome) -> None:
+    commitment = payments.find(work, called.id)
+    if commitment.attempts != called.attempts or commitment.state not in ("calling", "unknown"):
+        return
+    state, receipt, detail = outcome
+    if state == "queued" and commitment.attempts >= _MOST_ATTEMPTS:
+        state = "manual"
+    if commitment.in_doubt and state in ("queued", "manual", "released"):
+        state = "unknown"  # this call did nothing, but an earlier one may have paid
+    if state not in payments.MOVES[commitment.state]:
+        return
+    try:
+        await payments.advance(work, commitment, state, receipt, detail)
+    except ConflictError as error:
+        if commitment.state == "calling":
+            await payments.advance(work, commitment, "unknown", detail=str(error))
+    if state == "queued":
+        commitment.due_at = work.now + 2**commitment.attempts
