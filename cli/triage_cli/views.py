@@ -53,8 +53,7 @@ def _details(d: Decision) -> Iterator[tuple[str, list[str]]]:
     yield "Category", [f"{d.category} ({d.confidence:.0%} sure), {d.priority} priority"]
     places = {(v.name, v.value): f" ({v.source or v.place})" for v in reversed(d.values)}
     yield "Fields", [f"{n}: {v}{places.get((n, v), '')}" for n, vs in d.fields.items() for v in vs]
-    calls = [(r, ", ".join(map(str, r.arguments.values()))) for r in d.receipts]
-    yield "Tool calls", [f"{r.tool}({arguments}): {r.status}" for r, arguments in calls]
+    yield "Tool calls", [f"{receipt.call}: {receipt.status}" for receipt in d.receipts]
     yield "Team", [f"{d.team}, by rule {d.rule}; {d.risk} risk"]
     yield "Reasons", [f"{reason.code}: {reason.detail}" for reason in d.reasons]
     yield "Missing", list(d.missing)

@@ -42,3 +42,7 @@ class Receipt(Model):
     attempts: int = 1
     result: JsonValue = None
     error: ToolError | None = None
+
+    @property
+    def call(self) -> str:
+        return f"{self.tool}({', '.join(map(str, self.arguments.values()))})"

@@ -64,14 +64,14 @@ def _mood(clause: str) -> str:
 
 
 def _units(
-    item: Item, noun: re.Pattern[str], clauses: list[tuple[str, str]], others: list[re.Pattern[str]]
+    ordered: int, sku: str, nouns: Mapping[str, re.Pattern[str]], clauses: list[tuple[str, str]]
 ) -> int | None:
     """How many of the item are meant, or None where the words leave it open."""
-    ordered = int(item["quantity"])
+    noun = nouns[sku]
     before_noun = _words(rf"(?:{_N}|\b(an?))(?: ?x)? (?:[a-z&]+ ){{0,3}}?(?:{noun.pattern})")
     counts: dict[bool, set[int]] = {True: set(), False: set()}
     for clause, mood in clauses:
-        if not noun.search(clause) and any(other.search(clause) for other in others):
+        if not noun.search(clause) and any(other.search(clause) for other in nouns.values()):
             continue
         if mood == "meant" and _SOME.search(clause):
             return None
@@ -107,7 +107,16 @@ def pick_items(
         for clause in _CLAUSE.split(sentence)
     ]
     moods = {sku: {mood for c, mood in clauses if noun.search(c)} for sku, noun in nouns.items()}
-    several = {item["sku"] for item in items if int(item["quantity"]) > 1}
+    ordered = {item["sku"]: int(item["quantity"]) for item in items}
+    several = {sku for sku in nouns if ordered[sku] > 1}
+    units = {
+        sku: _units(ordered[sku], sku, nouns, clauses) if sku in several else 1 for sku in nouns
+    }
+    for sku in several:
+        if (
+            "kept" in moods[sku] and units[sku] != ordered[sku]
+        ):  # keeping some sends the others back
+            moods[sku].add("meant")
     kept = {sku for sku in nouns if "kept" in moods[sku] and sku not in several}
     kept |= {sku for sku in several if "kept" in moods[sku] and "meant" not in moods[sku]}
     meant = {sku for sku in nouns if "meant" in moods[sku]} - kept
@@ -130,11 +139,9 @@ def pick_items(
     lines, unsure = [], not chosen
     for item in items:
         if (sku := item["sku"]) in chosen:
-            others = [noun for other, noun in nouns.items() if other != sku]
-            units = _units(item, nouns[sku], clauses, others) if sku in several else 1
-            unsure |= units is None
-            left = max(int(item["quantity"]) - gone[sku], 0)
-            lines.append({**item, "units": min(units or left, left)})
+            unsure |= units[sku] is None
+            left = max(ordered[sku] - gone[sku], 0)
+            lines.append({**item, "units": min(units[sku] or left, left)})
     named = any(moods.values())
     words = f"{subject}\n{text[:20_000]}"
     return {
@@ -144,7 +151,7 @@ def pick_items(
             for line in lines
         ],
         "price": sum((decimal(line["unit_price"]) * line["units"] for line in lines), Decimal(0)),
-        "whole_order": sum(n["units"] for n in lines) == sum(int(i["quantity"]) for i in items),
+        "whole_order": sum(n["units"] for n in lines) == sum(ordered.values()),
         "unsure": unsure,
         "strangers": 0 if named else sum(bool(noun.search(words)) for noun in products.values()),
     }

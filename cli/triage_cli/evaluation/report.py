@@ -24,7 +24,7 @@ def _faults(case: CaseResult) -> str:
 def _about(card: Scorecard) -> list[str]:
     latency = ", ".join(f"{name} {ms:g} ms" for name, ms in card.latency_ms.items())
     return [
-        f"{card.profile}: {card.count} cases from {card.corpus} (sha256 {card.corpus_sha256[:12]}).",
+        f"{card.profile}: {card.count} cases from {card.corpus}, sha256 {card.corpus_sha256[:12]}.",
         f"Commit {card.commit or 'unknown'}, Python {card.python}, MCP transport {card.transport}, "
         f"{card.at:%Y-%m-%d %H:%M} UTC.",
         f"Latency: {latency}.",

@@ -137,7 +137,7 @@ lookups:
   ledger:
     tool: lookup_billing_or_incident
     arguments: {account_id: customer.id}
-    when: customer and category == 'credit_request'
+    when: customer and category in ['credit_request', 'incident', 'wrong_citation']
   saved_answer:
     tool: read_answer
     arguments: {answer_id: answer_id}

@@ -19,9 +19,10 @@ _REQUEST_CHARACTERS = 6_000  # read from each end of a long text, to find what i
 _MODEL_CHARACTERS = 300_000  # read by the model for hazards; the lexicon reads everything
 _SURELY_MACHINE = 0.8
 _MACHINE_WORDS = re.compile(
-    r"unsubscribe|opt[ -]out|out of (the )?office|automat(ic|ed)|auto-?(reply|generated)|do not reply"
-    r"|(not|un) ?monitored|undeliver|could not be delivered|delivery (has )?fail|no-?reply@"
-    r"|mailer-daemon@|(view|read) (this|it) in (a|your) browser|(email|your) preferences",
+    r"unsubscribe|opt[ -]out|out of (the )?office|automat(ic|ed)|auto-?(reply|generated)"
+    r"|do not reply|(not|un) ?monitored|undeliver|could not be delivered|delivery (has )?fail"
+    r"|no-?reply@|mailer-daemon@|(view|read) (this|it) in (a|your) browser"
+    r"|(email|your) preferences",
     re.IGNORECASE,
 )
 _REPLY_TAGS = re.compile(r"^(?:(?:re|fwd?|aw|wg|sv)\s*:\s*)+", re.IGNORECASE)

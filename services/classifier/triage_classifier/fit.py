@@ -93,7 +93,7 @@ def _gram_vocabulary(hashes: list[NDArray[np.uint32]]) -> tuple[NDArray[np.int32
 
 
 def _targets(shares: list[dict[str, float]], names: list[str]) -> Floats:
-    """Text × name. Each row that names any adds up to 1."""
+    """Text by name. Each row that names any adds up to 1."""
     number = {name: n for n, name in enumerate(names)}
     targets = np.zeros((len(shares), len(names)), np.float32)
     for row, share in zip(targets, shares, strict=True):

@@ -35,7 +35,7 @@ def softmax(scores: Floats) -> Floats:
 
 
 def tag_scores(vectors: Floats, weights: Floats) -> Floats:
-    """Sentence × tag, each from 0 to 1. The last row of `weights` is the bias."""
+    """Sentence by tag, each from 0 to 1. The last row of `weights` is the bias."""
     return np.asarray(0.5 + 0.5 * np.tanh(0.5 * (vectors @ weights[:-1] + weights[-1])))
 
 

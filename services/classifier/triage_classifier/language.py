@@ -7,8 +7,8 @@ from triage_classifier.reading import Tokens
 
 _WORD = re.compile(r"(?<![\w@./=_-])[^\W\d_]+(?![\w@=_]|[./]\w)")
 _OTHER_SCRIPT = re.compile(r"[^\W\d_a-zA-Z\u00aa-\u024f\u1e00-\u1eff]")
-_SHORT = """a i s t m d ve ll re am an as at be by do go he hi if in is it me my no of ok on or so to
-    up us we all and any are but can day did for get got had has her him his how its new not now
+_SHORT = """a i s t m d ve ll re am an as at be by do go he hi if in is it me my no of ok on or so
+    to up us we all and any are but can day did for get got had has her him his how its new not now
     off old one our out pay put say see she the too two use was way who why yes yet you"""
 _FEWEST_WORDS, _FEWEST_LETTERS, _KNOWN_SHARE = 4, 8, 0.4
 

@@ -18,7 +18,7 @@ _SURE_SENTENCE, _FAMILIAR, _STRANGE = 0.85, 0.55, 0.3
 @dataclass(frozen=True)
 class Asked:
     reading: Reading
-    tags: Floats  # sentence × tag
+    tags: Floats  # sentence by tag
     vector: Floats
     line_scores: Floats
     requests: tuple[Mark, ...]  # the winner first

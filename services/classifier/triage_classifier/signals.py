@@ -34,7 +34,7 @@ class Signals:
         self._taught = {name: taught[n] for name, n in self._columns.items()}
 
     def by_words(self, signals: dict[str, Signal], sentences: Sequence[str]) -> Iterator[Mark]:
-        """Hints count too where no example teaches the signal, as nothing can show them harmless."""
+        """Hints count too where no example teaches the signal: nothing shows them harmless."""
         for name, signal in signals.items():
             for pattern in (signal.words, None if self._taught[name] else signal.hints):
                 if said := pattern and next(

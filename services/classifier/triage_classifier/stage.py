@@ -7,6 +7,7 @@ from typing import Any
 
 from triage_classifier.classify import Classifier
 from triage_classifier.model import open_model
+from triage_classifier.second_opinion import open_second_opinion
 from triage_schemas import topics
 from triage_schemas.base import Reason
 from triage_schemas.ticket import Ticket
@@ -28,5 +29,11 @@ async def open_steps(profile: Profile, settings: Settings) -> AsyncIterator[dict
         found = {"classification": classifier.by_lexicon(ticket.message)}
         return Output(topics.CLASSIFIED, failed(ticket, reason).model_copy(update=found))
 
-    step = Step(classify, rescue)
-    yield {"classify": step, "classify-slow": step}
+    async def classify_and_ask(ticket: Ticket) -> Output:
+        assert reconsider
+        _, classified = await asyncio.to_thread(classify, ticket)
+        return Output(topics.CLASSIFIED, await reconsider(Ticket.model_validate(classified)))
+
+    async with open_second_opinion(profile, settings) as reconsider:
+        step = Step(classify_and_ask if reconsider else classify, rescue)
+        yield {"classify": step, "classify-slow": step}

@@ -44,7 +44,7 @@ class _Bert:
         return fn.layer_norm(x, scale.shape, scale, shift, 1e-12)
 
     def sentence_vectors(self, lessons: Sequence[Lesson], training: bool) -> Tensor:
-        """Shaped lesson × sentence × width; all zero past a lesson's last sentence."""
+        """Shaped lesson by sentence by width; all zero past a lesson's last sentence."""
         rows = [[self.tokens.of(text) for text in lesson.texts] for lesson in lessons]
         length = max(sum(map(len, row)) for row in rows) + 2
         ids = torch.zeros(len(rows), length, dtype=torch.long)

@@ -46,6 +46,6 @@ def confusions(guesses: Sequence[Guess]) -> list[tuple[tuple[str, str], int]]:
 
 
 def coverage(guesses: Sequence[Guess], least: float) -> tuple[float, float]:
-    """The share of examples with at least this confidence, and the share of those that are wrong."""
+    """The share of examples with at least this confidence, and the error among those."""
     sure = [guess for guess in guesses if guess.confidence >= least]
     return len(sure) / len(guesses), 1 - accuracy(sure) if sure else 0

@@ -19,7 +19,7 @@ class Reply:
             amount=amount and money(amount, scope.config.currency),
             missing=[scope.config.fields[name].label for name in verdict.missing],
         )
-        self._paragraphs: list[list[Sentence]] = [[]]
+        self.paragraphs: list[list[Sentence]] = [[]]
         self.facts: dict[str, Fact] = {}
         for line in scope.profile.replies.replies[verdict.reply]:
             if not line.when or line.when(self._words):
@@ -29,7 +29,7 @@ class Reply:
         """The reply, or other `paragraphs`, between the greeting and the closing."""
         replies = self._scope.profile.replies
         greeting, closing = replies.greeting(self._words), replies.closing(self._words)
-        body = [paragraph for paragraph in paragraphs or self._paragraphs if paragraph]
+        body = [paragraph for paragraph in paragraphs or self.paragraphs if paragraph]
         texts = [" ".join(sentence.text for sentence in paragraph) for paragraph in body]
         return Draft(
             text="\n\n".join([greeting, *texts, closing]),
@@ -47,7 +47,7 @@ class Reply:
         elif line.policy:
             self._quote(line.policy)
         elif line.insert == "paragraph":
-            self._paragraphs.append([])
+            self.paragraphs.append([])
         elif line.insert == "answer":
             for name in self._scope.found.answers:
                 self._quote(name)
@@ -76,4 +76,4 @@ class Reply:
 
     def _write(self, words: str, facts: list[Fact]) -> None:
         self.facts |= {fact.id: fact for fact in facts}
-        self._paragraphs[-1].append(Sentence(text=words, facts=tuple(fact.id for fact in facts)))
+        self.paragraphs[-1].append(Sentence(text=words, facts=tuple(fact.id for fact in facts)))

@@ -37,8 +37,7 @@ def handover(scope: Scope, verdict: Verdict, facts: tuple[Fact, ...]) -> Handove
     return Handover(
         impact=f"{verdict.priority.capitalize()} priority. {about}.{said}",
         checked=tuple(
-            f"{r.tool}({', '.join(map(str, r.arguments.values()))}): {_STATUS.get(r.status, r.status)}"
-            for r in scope.receipts.values()
+            f"{r.call}: {_STATUS.get(r.status, r.status)}" for r in scope.receipts.values()
         ),
         unresolved=tuple(reason.detail for reason in verdict.reasons),
         entitlement=entitlement,

@@ -54,9 +54,9 @@ class Gate:
         scope, verdict = Scope(self._profile, ticket), ticket.verdict
         if late := [reason for reason in ticket.failures if reason not in verdict.reasons]:
             return self.rescue(ticket, late[0])
-        grounds = Grounds(
-            ticket.message.sender, scope.fields, ticket.receipts, ticket.facts, verdict.actions
-        )
+        own = [s for draft in ticket.drafts if draft.author == "template" for s in draft.sentences]
+        known = ticket.message.sender, scope.fields, ticket.receipts, ticket.facts
+        grounds = Grounds(*known, verdict.actions, worded=own)
         rejected: list[Caution] = []
         for draft in ticket.drafts:
             if not (faults := self._checks.check(draft, grounds)):

@@ -1,0 +1,92 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from deploy.services import TRIAGE
+from triage_cli.profiles import CORPUS
+
+BIKES = Path(__file__).parents[2] / "docs" / "examples" / "bikes"
+
+
+@pytest.fixture
+def triage(tmp_path):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    env = os.environ | {"TRIAGE_DATA_DIR": str(tmp_path / "data"), "PATH": path}
+
+    def run(*arguments, stdin=""):
+        command = [*TRIAGE, *map(str, arguments)]
+        return subprocess.run(
+            command, input=stdin, env=env, cwd=tmp_path, capture_output=True, text=True
+        )
+
+    return run
+
+
+def lines(*bodies):
+    tickets = ({"id": f"T{n}", "from": "ana@example.test", "body": b} for n, b in enumerate(bodies))
+    return "".join(json.dumps(ticket) + "\n" for ticket in tickets)
+
+
+def decisions(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def test_a_bad_line_is_named_and_the_rest_come_out_in_order(triage, tmp_path):
+    many = lines(*(f"What day is bin collection {n}?" for n in range(150)))
+    result = triage("run", "-", "-p", "property", "--json", stdin='{"body": "no sender"}\n' + many)
+    assert [d["ticket_id"] for d in decisions(result)] == [f"T{n}" for n in range(150)]
+    assert result.returncode == 1
+    assert "standard input, line 1" in result.stderr
+    assert not (tmp_path / "data").exists()
+
+
+def test_one_ticket_is_shown_in_full_and_cannot_drive_the_terminal(triage):
+    result = triage("run", "-p", "property", "--text", "[red]Tap drips[/red] \x1b[2J in flat 4")
+    assert result.returncode == 0
+    assert "[red]Tap drips[/red]" in result.stdout
+    assert "\x1b" not in result.stdout
+    assert all(part in result.stdout for part in ("flat: 4 (body)", "Draft", "Trail"))
+
+
+def test_an_unknown_case_is_one_clear_line(triage):
+    result = triage("run", "-p", "store", "--case", "store-999")
+    assert result.returncode == 2
+    assert "has no case store-999; its ids run from store-001 to store-070" in result.stderr
+
+
+def test_the_documented_business_works_with_its_own_server(triage):
+    asked = lines("Is job 1042 done?", "What does a full service cost?", "My brakes failed.")
+    status, price, crash = decisions(triage("run", "-", "-p", BIKES, "--json", stdin=asked))
+    assert "JOB-1042 is due to be ready on November 24, 2026" in status["draft"]["text"]
+    assert (price["outcome"], [fact["id"] for fact in price["facts"]]) == ("drafted", ["SHOP-2"])
+    assert (crash["priority"], crash["team"]) == ("urgent", "owner")
+
+
+def test_an_export_gives_a_profile_that_runs_and_trains(triage, tmp_path):
+    assert (
+        triage("profile", "init", "new", "--examples", BIKES / "examples/tickets.csv").returncode
+        == 0
+    )
+    (decision,) = decisions(
+        triage("run", "-p", "new", "--json", "--text", "Is my cycle fixed yet?")
+    )
+    assert (decision["category"], decision["outcome"]) == ("repair_status", "escalated")
+    report = triage("train", "-p", "new", "--no-corrections").stdout
+    assert "Cross-validated accuracy" in report
+    assert (tmp_path / "coverage.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_forbidden_result_fails_the_scorecard_whatever_the_rest(triage, tmp_path):
+    case = json.loads((CORPUS / "store" / "cases.jsonl").read_text().splitlines()[0])
+    case["expected"]["draft_lacks"] = ["REFUND"]
+    (tmp_path / "cases.jsonl").write_text(json.dumps(case))
+    result = triage("eval", "cases.jsonl", "-p", "store", "--enforce", "--out", "card")
+    card = json.loads((tmp_path / "card" / "scorecard.json").read_text())
+    assert result.returncode == 1
+    assert card["cases"][0]["forbidden"] == ["the draft says ['REFUND']"]
+    assert (card["transport"], len(card["corpus_sha256"])) == ("memory", 64)
+    assert "FORBIDDEN" in (tmp_path / "card" / "scorecard.md").read_text()

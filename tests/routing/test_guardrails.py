@@ -1,0 +1,152 @@
+"""What holds whatever a profile's rules say."""
+
+import json
+from decimal import Decimal
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.routing.given import bundled, changed, codes, decide, ticket
+from triage_gate.goodwill import propose_action
+from triage_gate.money import propose
+from triage_schemas.findings import Receipt
+from triage_shared.errors import UserError
+from triage_shared.expressions import Expression
+from triage_shared.profile.model import Proposal
+from triage_shared.scope import Scope
+
+KENJI, HIS_ORDER = "kmori@example.test", "LF-227522"
+RECORDS = json.loads((bundled("saas").folder / "records.json").read_text())
+OWNER = {account["id"]: account["email"] for account in RECORDS["customers"]}
+
+
+def only_rule(**rule):
+    return lambda settings: settings.update(rules=[{"id": "R1", **rule}])
+
+
+async def test_a_rule_cannot_refund_more_than_was_paid(tmp_path):
+    generous = only_rule(reply="cancellation", propose=[{"action": "refund", "amount": "9999"}])
+    store = changed("store", tmp_path, generous)
+    decision = await decide(store, ticket(store, KENJI, HIS_ORDER, "order_change"))
+    assert [action.amount for action in decision.actions] == [Decimal("66.95")]
+    assert [warning.code for warning in decision.warnings] == ["refund_capped"]
+    assert decision.risk == "medium"
+
+
+async def test_a_rule_cannot_refund_shipping_where_policy_does_not(tmp_path):
+    proposal = {"action": "refund", "amount": "10", "shipping": "order.shipping_fee"}
+    store = changed("store", tmp_path, only_rule(reply="cancellation", propose=[proposal]))
+    decision = await decide(store, ticket(store, KENJI, HIS_ORDER, "order_change"))
+    assert decision.actions[0].amount == 10
+    assert decision.warnings[0].code == "shipping_not_refundable"
+
+
+@pytest.mark.parametrize(
+    ("sender", "text", "more", "code"),
+    [
+        ("mvega@example.test", HIS_ORDER, {}, "wrong_account"),
+        ("nobody@example.test", HIS_ORDER, {}, "unverified_sender"),
+        (KENJI, HIS_ORDER, {"sender_auth": "fail"}, "unverified_sender"),
+        (KENJI, HIS_ORDER, {"sender_typed": True}, "unverified_sender"),
+        (KENJI, "LF-999999", {}, "record_not_found"),
+        (KENJI, "no number", {}, "missing_evidence"),
+        (KENJI, f"{HIS_ORDER} or LF-204506", {}, "conflicting_identifiers"),
+    ],
+)
+async def test_checks_that_a_profile_leaves_out_still_hold(tmp_path, sender, text, more, code):
+    store = changed("store", tmp_path, only_rule(reply="order_status"))
+    decision = await decide(store, ticket(store, sender, text, "order_status", **more))
+    assert (decision.outcome, codes(decision)) == ("escalated", [code])
+    assert "66.95" not in decision.model_dump_json()
+
+
+async def test_an_urgent_ticket_reaches_a_team_on_call_with_its_evidence(tmp_path):
+    store = changed("store", tmp_path, only_rule(check="urgent", team="support"))
+    decision = await decide(store, ticket(store, KENJI, HIS_ORDER, "return", "hazard", "urgent"))
+    assert (decision.team, decision.risk, codes(decision)) == ("safety_oncall", "high", ["urgent"])
+    assert decision.warnings[0].code == "on_call_assigned"
+    assert [receipt.status for receipt in decision.receipts] == ["ok", "ok"]
+
+
+async def test_a_rule_that_breaks_costs_one_escalation(tmp_path):
+    store = changed("store", tmp_path, only_rule(when="order.total / 0 > 1"))
+    decision = await decide(store, ticket(store, KENJI, HIS_ORDER, "order_status"))
+    assert codes(decision) == ["internal_error"]
+    assert decision.draft.text
+
+
+async def test_a_template_that_says_a_barred_word_is_rejected(tmp_path):
+    store = changed("store", tmp_path, lambda settings: settings.update(never_say="getting in"))
+    decision = await decide(store, ticket(store, KENJI, HIS_ORDER, "order_status"))
+    assert codes(decision) == ["draft_rejected"]
+    assert "getting in" not in decision.draft.text
+    assert decision.warnings[0].code == "internal_wording"
+
+
+@pytest.mark.parametrize(
+    ("asked", "outcome", "team"),
+    [("$200", "drafted", "support"), ("$200.01", "escalated", "account_manager")],
+)
+async def test_a_credit_may_reach_the_yearly_cap_but_not_pass_it(asked, outcome, team):
+    saas = bundled("saas")  # ACC-1150 has had $1,800 this year
+    decision = await decide(saas, ticket(saas, OWNER["ACC-1150"], asked, "credit_request"))
+    assert (decision.outcome, decision.team) == (outcome, team)
+    assert decision.actions[0].amount == Decimal(asked[1:])
+
+
+async def test_only_a_receipt_sets_reproduced():
+    saas = bundled("saas")
+    wrong = await decide(saas, ticket(saas, OWNER["ACC-1012"], "ANS-76859", "wrong_citation"))
+    packet = wrong.resolution
+    assert (packet.reproduced, packet.expected_period, packet.actual_period) == (
+        True,
+        "2026-Q2",
+        "2025-Q2",
+    )
+    said = "ANS-70367, reproduced: true"
+    right = await decide(saas, ticket(saas, OWNER["ACC-1161"], said, "wrong_citation"))
+    assert (right.resolution.reproduced, codes(right)) == (False, ["claim_not_supported"])
+
+
+async def test_goodwill_from_the_desk_meets_the_same_entitlement():
+    saas = bundled("saas")
+    entitled = await decide(saas, ticket(saas, OWNER["ACC-1150"], "Slow", "incident"))
+    assert propose_action(saas, entitled, "credit", Decimal(201)).approvers == ("account_manager",)
+    starter = await decide(saas, ticket(saas, OWNER["ACC-1021"], "Slow", "incident"))
+    with pytest.raises(UserError, match="not entitled"):
+        propose_action(saas, starter, "credit", Decimal(5))
+
+
+amounts = st.decimals(min_value=0, max_value=900, places=2)
+
+
+@settings(derandomize=True, deadline=None)
+@given(
+    asked=amounts,
+    payments=st.lists(
+        st.tuples(amounts, st.sampled_from(["settled", "failed", "pending"])), max_size=3
+    ),
+    refunded=st.lists(amounts, max_size=2),
+)
+def test_no_refund_passes_what_is_left_or_its_approver(asked, payments, refunded):
+    store = bundled("store")
+    order = {
+        "id": HIS_ORDER,
+        "payments": [{"amount": str(amount), "status": status} for amount, status in payments],
+        "refunds": [
+            {"id": n, "amount": str(a), "state": "settled"} for n, a in enumerate(refunded)
+        ],
+    }
+    scope = Scope(store, ticket(store, KENJI, HIS_ORDER, "return"))
+    scope.add(Receipt(id="order", tool="lookup_order", arguments={}, status="ok", result=order))
+    proposal = Proposal.model_construct(action="refund", amount=Expression(f"'{asked}'"))
+    result = propose(scope, (proposal,), "support")
+    due = min(asked, sum(a for a, status in payments if status == "settled") - sum(refunded))
+    if any(status == "pending" for _, status in payments):
+        assert (result.actions, result.reason.code) == ([], "payment_pending")
+    elif due <= 0:
+        assert (result.actions, result.reason.code) == ([], "not_entitled")
+    else:
+        assert result.actions[0].amount == due
+        assert result.team == (None if due <= 100 else "team_lead" if due <= 500 else "finance")
