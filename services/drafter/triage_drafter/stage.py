@@ -4,10 +4,13 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
+from triage_drafter.model_draft import model_draft
 from triage_drafter.templates import Reply
 from triage_schemas import topics
 from triage_schemas.base import Reason
+from triage_schemas.reply import Draft
 from triage_schemas.ticket import Ticket
+from triage_shared.llm import open_language_model
 from triage_shared.profile import Profile
 from triage_shared.scope import Scope
 from triage_shared.settings import Settings
@@ -18,12 +21,25 @@ def _rescue(ticket: Ticket, reason: Reason) -> Output:
     return Output(topics.WRITTEN, failed(ticket, reason))
 
 
+def _written(ticket: Ticket, reply: Reply, better: Draft | None = None) -> Output:
+    drafts = (better, reply.draft()) if better else (reply.draft(),)
+    written = {"facts": tuple(reply.facts.values()), "drafts": drafts}
+    return Output(topics.WRITTEN, ticket.model_copy(update=written))
+
+
 @asynccontextmanager
 async def open_steps(profile: Profile, settings: Settings) -> AsyncIterator[dict[str, Step[Any]]]:
     def write(ticket: Ticket) -> Output:
         assert ticket.verdict
-        reply = Reply(Scope(profile, ticket), ticket.verdict)
-        written = {"facts": tuple(reply.facts.values()), "drafts": (reply.draft(),)}
-        return Output(topics.WRITTEN, ticket.model_copy(update=written))
+        return _written(ticket, Reply(Scope(profile, ticket), ticket.verdict))
 
-    yield {"draft": Step(write, _rescue)}
+    async def write_with_model(ticket: Ticket) -> Output:
+        assert model and ticket.verdict
+        scope = Scope(profile, ticket)
+        reply = Reply(scope, ticket.verdict)
+        if ticket.verdict.reasons or "injection" in scope.signals:
+            return _written(ticket, reply)
+        return _written(ticket, reply, await model_draft(model, reply, ticket))
+
+    async with open_language_model(settings, "draft") as model:
+        yield {"draft": Step(write_with_model if model else write, _rescue)}

@@ -1,15 +1,141 @@
-"""The figures in a text, each in one spelling."""
+"""The figures in a text, each in one spelling, with its unit and its bound."""
 
 import re
+import unicodedata
+from decimal import Decimal
+from typing import Literal, NamedTuple
 
-_NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
-_NAMES = "two three four five six seven eight nine ten eleven twelve"
-_SPELLED = {word: str(n) for n, word in enumerate(_NAMES.split(), 2)}
-_WORD = re.compile(rf"\b(?:{'|'.join(_SPELLED)})\b")
+Bound = Literal["at most", "at least", "about"]
+
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_VALUES = {word: n for n, word in enumerate(_SMALL.split())}
+_VALUES |= {word: n * 10 for n, word in enumerate(_TENS.split(), 2)}
+_VALUES |= {"a": 1, "hundred": 100, "thousand": 1000}
+_NAME = "|".join([*_SMALL.split(), *_TENS.split(), "hundred", "thousand"])
+_SPELLED = re.compile(
+    rf"\b(?:a (?=hundred|thousand))?(?:{_NAME})(?:(?:[ -]|(?<=hundred) and )(?:{_NAME}))*\b"
+    r"(?!-factor|-step|-way)"
+)
+_PERIOD = r"(?:(?:business|working|calendar) )?(?:minute|hour|day|week|month|year)"
+_IDIOMS = {
+    r"\bhalf an hour\b": "30 minutes",
+    r"\b(?:a |one )?fortnight\b": "14 days",
+    r"\b(?:12 )?(?:noon|midday)\b": "12pm",
+    r"\b(?:12 )?midnight\b": "12am",
+    rf"\b(?:once|one)(?= (?:a|per|every|each) {_PERIOD})": "1 time",
+    rf"\btwice(?= (?:a|per|every|each) {_PERIOD})": "2 times",
+    rf"\b(within|for|in|of|to|than|least|takes?|lasts?) an?(?= {_PERIOD})": r"\1 1",
+    rf"\bone(?=[ -](?:{_PERIOD}|percent|dollar|pound|euro))": "1",
+    r"\bper cent\b": "percent",
+}
+_NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
+_FIGURE = re.compile(
+    r"(?P<hour>\d{1,2})(?:[:.](?P<minute>\d\d))? ?(?P<half>[ap])\.?m\b"
+    r"|(?P<clock>\d{1,2}:\d\d)"
+    rf"|(?P<sign>[$£€])?(?P<number>{_NUMBER})(?:[ -]?(?:more |consecutive |full )?"
+    r"(?P<unit>%|° ?[cf]|(?:(?:business|working|calendar) )?[a-z]+))?"
+)
+# Each unit's kind, and its size in that kind's smallest unit.
+_UNITS = {
+    **dict.fromkeys(("minute", "min"), ("time", 1)),
+    **dict.fromkeys(("hour", "hr"), ("time", 60)),
+    **dict.fromkeys(("day", "calendar day", "night"), ("time", 1440)),
+    **dict.fromkeys(("business day", "working day", "weekday"), ("business days", 1)),
+    **dict.fromkeys(("business hour", "working hour"), ("business hours", 1)),
+    **dict.fromkeys(("month", "calendar month"), ("months", 1)),
+    **dict.fromkeys(("$", "dollar", "usd"), ("$", 1)),
+    **dict.fromkeys(("£", "pound", "gbp"), ("£", 1)),
+    **dict.fromkeys(("€", "euro", "eur"), ("€", 1)),
+    **dict.fromkeys(("%", "percent"), ("%", 1)),
+    **{name: (name, 1) for name in ("°c", "°f", "kb", "mb", "gb", "tb", "kg", "lb", "cm", "mm")},
+    "week": ("time", 10080),
+    "year": ("months", 12),
+}
+MONEY = ("$", "£", "€")
+PERIODS = ("time", "business days", "business hours", "months")
+_BOUNDS: dict[Bound, tuple[str, str]] = {
+    "at most": (
+        r"(?:no|not|never)(?: \w+)? (?:more|later|longer) than|within|up to(?: and including)?"
+        r"|at most|(?<!no )(?:less|fewer) than|under|maximum(?: of)?|as (?:long|many|much) as",
+        r"or (?:less|fewer|under|sooner)|at (?:the )?(?:most|latest)",
+    ),
+    "at least": (
+        r"(?:no|not) (?:less|fewer|sooner|earlier) than|at least|more than|over|minimum(?: of)?",
+        r"or (?:more|over|longer)|at (?:the )?(?:least|earliest)",
+    ),
+    "about": (r"about|around|roughly|approximately", r"or so"),
+}
 
 
-def figures(text: str, spelled: bool = True) -> set[str]:
-    """`$1,200.00` and `1200` are one figure, as are `five` and `5` where `spelled`."""
-    numbers = [number.replace(",", "") for number in _NUMBER.findall(text)]
-    found = {number.rstrip("0").rstrip(".") if "." in number else number for number in numbers}
-    return found | {_SPELLED[word] for word in _WORD.findall(text.lower())} if spelled else found
+class Quantity(NamedTuple):
+    """`size` is in the smallest unit of its `kind`, which is empty for a bare number."""
+
+    number: str
+    size: Decimal
+    kind: str
+    bound: Bound | None
+    words: str
+
+
+def plain(text: str) -> str:
+    """Without the invisible, wide and curly characters that would hide a word from a pattern."""
+    if not text.isascii():
+        letters = unicodedata.normalize("NFKC", text)
+        text = "".join(letter for letter in letters if unicodedata.category(letter) != "Cf")
+        text = re.sub("[‐‑]", "-", re.sub("[’‘ʼ]", "'", text))
+    return " ".join(text.split())
+
+
+def _in_digits(match: re.Match[str]) -> str:
+    if match[0] == "one":  # far more often a pronoun than a count
+        return match[0]
+    total = 0
+    for value in (_VALUES[word] for word in re.findall(r"\w+", match[0]) if word != "and"):
+        total = max(total, 1) * value if value >= 100 else total + value
+    return str(total)
+
+
+def _bound(before: str, after: str) -> Bound | None:
+    for bound, (leading, trailing) in _BOUNDS.items():
+        if re.search(rf"\b(?:{leading}) $", before) or re.match(
+            rf"\S*(?: \w+)? (?:{trailing})\b", after
+        ):
+            return bound
+    return None
+
+
+def quantities(text: str, spelled: bool = True) -> list[Quantity]:
+    """`$1,200.00` and `1200` are one number, as are `five` and `5` where `spelled`."""
+    text = plain(text).lower()
+    if spelled:
+        for idiom, digits in _IDIOMS.items():
+            text = re.sub(idiom, digits, text)
+        text = _SPELLED.sub(_in_digits, text)
+    found = []
+    for match in _FIGURE.finditer(text):
+        end = match.end()
+        if match["number"]:
+            value = Decimal(match["number"].replace(",", ""))
+            unit = match["sign"] or (match["unit"] or "").replace("° ", "°").removesuffix("s")
+            kind, scale = _UNITS.get(unit, ("", 1))
+            end = end if kind and not match["sign"] else match.end("number")
+            number, size = f"{value:f}", value * scale
+            number = number.rstrip("0").rstrip(".") if "." in number else number
+        else:
+            hour, minute = (match["clock"] or f"{match['hour']}:{match['minute'] or 0}").split(":")
+            hours = int(hour) % 12 + 12 * (match["half"] == "p") if match["half"] else int(hour)
+            number, size, kind = f"{hours}:{minute:0>2}", Decimal(hours * 60 + int(minute)), "clock"
+        bound = _bound(text[max(0, match.start() - 30) : match.start()], text[end : end + 30])
+        found.append(Quantity(number, size, kind, bound, text[match.start() : end]))
+    return found
+
+
+def same(one: Quantity, other: Quantity) -> bool:
+    """An hour is 60 minutes, but 5 days are not 5 business days. A bare number fits any unit."""
+    if one.kind and other.kind:
+        return (one.size, one.kind) == (other.size, other.kind)
+    return one.number == other.number

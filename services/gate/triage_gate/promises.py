@@ -1,57 +1,181 @@
-"""Finds wording that says more about money or a request than its state supports."""
+"""Finds wording that says, or promises, that money moves or that a request is granted."""
 
 import re
+from functools import lru_cache
+from typing import NamedTuple
 
+from triage_gate.figures import plain
 from triage_schemas.reply import ActionState
 
 ORDER: tuple[ActionState, ...] = ("proposed", "approved", "issued", "settled")
 
-_THING = (
-    r"(?:refund|credit|payment|money|amount|compensation|reimbursement|difference|deposit|discount"
-    r"|cancell?ation|exchange|replacement|request|order|subscription|permission|[$£€][\d,.]+)s?"
+# What can be promised. An action covers a kind when its type or wording names it.
+KINDS = {
+    "refund": r"refund\w*|reimburs\w+|money back|repay\w*|repaid",
+    "credit": r"credits?(?! card)|compensat\w+|goodwill",
+    "discount": r"discounts?|vouchers?|coupons?|gift card|\d ?% off|(?:free|extra) months?"
+    r"|months? (?:for )?free|rent reduction",
+    "exchange": r"exchang\w+|replac\w+|swap\w*|(?:new|another) one",
+    "cancellation": r"cancel\w*|ends? on",
+    "waiver": r"waiv\w+|writ\w+ off",
+}
+
+_SUM = r"(?:[$£€] ?\d[\d,.]*|\d[\d,.]* ?(?:dollars|pounds|euros|usd|gbp|eur))"
+_ITSELF = r"\b(?! (?:request|polic|form|detail|label|email|status|team|quer|question))"
+_OWED = (
+    r"(?:(?:refund|credit(?! card)|compensation|reimbursement|repayment|discount|voucher|coupon"
+    r"|gift card|goodwill \w+|rent reduction|free month)s?|\d+ ?% off|\w+ months? (?:for )?free)"
+    + _ITSELF
 )
-_SO = r"(?: (?:now|already|just|fully|also|all|today|happily|gladly|gone ahead and))*"
-_WE = r"\b(?:we|i)"
+# Money that may be going either way, so the verb has to say that it goes to the customer.
+_CASH = rf"(?:money|funds|amount|difference|deposit|balance|overpayment|charge|cost|{_SUM})"
+_GOODS = r"(?:replacement|exchange|(?:new|another) one)s?" + _ITSELF
+_GIVEN = rf"(?:{_OWED}|{_GOODS})"
+_ASKED = rf"(?:{_GIVEN}|cancell?ation|return|request|claim|payment plan|change of address)"
+_SO = (
+    r"(?: (?:\w+ly|now|already|just|also|all|both|today|then|soon|still|of course"
+    r"|(?:go|gone|went) ahead and)){0,3}"
+)
+_NEAR = r"(?: [^ ]+){0,8}?"
+_WE = r"(?:we|i|(?:our|my|the|a) (?:\w+ )?(?:team|colleague|manager|landlord))"
+_HAVE = rf"\b{_WE}{_SO}(?:'ve| have| has)?{_SO}"
+_BEEN = rf"(?:(?:'s| has| have| had){_SO} been|'s| was| were| is| are| got){_SO}"
+_WILL = (
+    rf"(?:\b{_WE}{_SO}(?:'ll| will| shall| can|'d like to| would like to|'ve agreed to"
+    rf"| have agreed to| promise to|(?:'re|'m| are| am|'d be|'ll be| will be| would be){_SO}"
+    rf" (?:going|happy|glad|pleased|able) to)|\blet me|^happy to){_SO}"
+)
+_WILL_BE = rf"(?:'ll| will| shall| should| is going to){_SO} be{_SO}"
+_WE_ARE = rf"\b{_WE}(?:'re|'m| are| am| is|'ll be| will be){_SO}"
 
 
-def _done(verbs: str) -> str:
+def _done(verbs: str, thing: str) -> str:
     return (
-        rf"{_WE}(?:['’]ve| have)?{_SO} (?:{verbs})\b[^.]*?{_THING}"
-        rf"|{_THING}\b(?:(?! (?:once|if|when|until|after) )[^;])*? (?:has|have|was|were|is|are){_SO}(?: been)? (?:{verbs})\b"
+        rf"{_HAVE} (?:{verbs}){_NEAR} {thing}(?!\w)"
+        rf"|(?<!\w){thing}{_NEAR}{_BEEN} (?:{verbs})\b|^(?:your |full )?{thing} (?:{verbs})\W*$"
     )
 
 
-_CLAIMS: dict[ActionState, re.Pattern[str]] = {
-    "settled": re.compile(
-        rf"{_done('paid|repaid|returned|applied|deposited')}"
-        rf"|{_THING} (?:is|are) (?:now )?(?:back )?(?:in|on) your (?:bank|account|card)",
-        re.IGNORECASE,
+def _any(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns))
+
+
+_BACK = "refunded|credited|reimbursed|compensated"
+_HOME = r"(?:back )?(?:in|on|into) your (?:\w+ )?(?:bank|account|card|paypal)"
+_SAID_DONE: dict[ActionState, re.Pattern[str]] = {
+    "settled": _any(
+        _done("paid|applied|added|deposited|completed?|settled", _OWED),
+        _done("repaid|returned|paid back|paid to you|put back", rf"(?:{_OWED}|{_CASH})"),
+        rf"(?:{_OWED}|{_CASH}){_NEAR} (?:is|are|should (?:now|already) be){_SO} {_HOME}",
+        rf"{_OWED}{_NEAR} ha(?:s|ve){_SO} (?:gone through|cleared|landed|reached)",
+        rf"{_HAVE} (?:paid you|put{_NEAR} {_HOME})",
     ),
-    "issued": re.compile(
-        rf"{_done('issued|sent|processed|reversed')}|{_THING} (?:is|are) on (?:its|their|the) way"
-        rf"|(?:{_WE}(?:['’]ve| have)?|\bbeen|\bwas|\bwere){_SO} (?:refunded|credited|reimbursed)\b",
-        re.IGNORECASE,
+    "issued": _any(
+        _done("issued|sent|processed|initiated|transferred|released|given|made", _OWED),
+        _done("sent back|sent you|reversed|released|transferred back", rf"(?:{_CASH}|payment)"),
+        _done("sent|shipped|dispatched|posted", _GOODS),
+        rf"(?:{_GIVEN}|{_CASH}){_NEAR}(?:'s| is| are){_SO} (?:on (?:its|their|the) way|coming)",
+        rf"(?:{_HAVE}|\bbeen{_SO}|\bwas{_SO}|\bwere{_SO}) (?:{_BACK})\b",
     ),
-    "approved": re.compile(
-        rf"{_done('approved|accepted|authori[sz]ed|granted|agreed|confirmed|cancell?ed|waived')}"
-        rf"|{_WE}(?:['’]ll| will| shall| can|(?: are| am|['’]re|['’]m) (?:going|happy) to){_SO} "
-        rf"(?:refund|credit|reimburse|compensate|waive|(?:issue|send|pay|give|process|return|offer|apply)\b[^.]*?{_THING})"
-        rf"|{_WE}(?: are| am|['’]re|['’]m){_SO} (?:refunding|crediting|(?:issuing|processing|sending)\b[^.]*?{_THING})"
-        rf"|\byou(?:['’]ll| will| should) (?:be (?:refunded|credited|reimbursed)|(?:get|receive|see|have)\b[^.]*?{_THING})"
-        rf"|{_THING}\b[^.]*? will be (?:refunded|credited|issued|paid|returned|sent|applied|processed|cancell?ed)",
-        re.IGNORECASE,
+    "approved": _any(
+        _done("approved|accepted|authori[sz]ed|granted|agreed|signed off|okayed", _ASKED),
+        _done("confirmed|arranged|organi[sz]ed|booked|sorted(?: out)?|set up|put through", _GIVEN),
+        _done("cancell?ed", "(?:order|subscription|account|plan|it|that)"),
+        _done("waived|written off|wrote off|removed|dropped", "(?:fee|charge|rent|interest)s?"),
+        _done("changed|updated", "(?:delivery|shipping) address"),
+        rf"{_HAVE} (?:approved|authori[sz]ed) (?:it|this|that|{_SUM})",
+        rf"\b(?:it|this|that){_BEEN} approved|\bconsider (?:it|this|that) (?:{_BACK}|approved)",
+        rf"\bhere(?:'s| is) (?:an?|your){_NEAR} {_OWED}|\bplease accept{_NEAR} (?:{_OWED}|{_SUM})",
     ),
 }
-_NOT_A_CLAIM = re.compile(
-    r"\b(?:once|if|when|until|unless|after|whether)\b[^.,]*\b(?:approv|accept|confirm|agree)"
-    r"|\bsubject to\b|\b(?:i|we)(?:['’]ve| have)? (?:asked|requested)\b[^,;]*$",
-    re.IGNORECASE,
+_SAID_TO_COME = _any(
+    rf"{_WILL} (?:refund|credit|reimburse|compensate|repay|waive|write off|pay you)\b",
+    rf"{_WILL} (?:issue|send|ship|pay|give|process|offer|apply|add|arrange|approve|provide|get you"
+    rf"|put|sort out|organi[sz]e|make sure you get){_NEAR} (?:{_GIVEN}|{_SUM})(?!\w)",
+    rf"{_WILL} (?:return|cover|reverse|release|(?:send|pay|give)(?={_NEAR} back)){_NEAR} {_CASH}",
+    rf"{_WILL} (?:(?:take|knock){_NEAR} {_SUM} off|(?:replace|exchange|swap) (?:it|them)\b"
+    rf"|cancel (?:it|(?:your|the) (?:order|subscription)|order))",
+    rf"{_WE_ARE} (?:refunding|crediting|reimbursing|waiving|cancell?ing|(?:issuing|processing"
+    rf"|sending|giving|offering|arranging|applying){_NEAR} {_GIVEN})",
+    rf"\byou(?:'ll| will| should| can| are going to|'re going to){_SO} (?:get|receive|see|have"
+    rf"|expect|be getting|be receiving){_NEAR} (?:{_GIVEN}|{_SUM}|{_CASH} back)",
+    rf"\bexpect{_NEAR} (?:{_GIVEN}|{_CASH} back)",
+    rf"\byou(?:'re| are){_SO} (?:getting|entitled to|owed|due){_NEAR} (?:{_OWED}|{_SUM})",
+    rf"(?:{_WILL_BE}| is being| are being|'re being) (?:{_BACK}|waived|cancell?ed)\b",
+    rf"{_GIVEN}{_NEAR}(?:{_WILL_BE}| is being) (?:issued|paid|sent|shipped|applied|processed|added"
+    r"|approved|made|given|deducted|with you)",
+    rf"{_CASH}{_NEAR}{_WILL_BE} (?:returned|reversed|(?:paid|sent) back|back|with you|{_HOME})",
+    rf"(?:{_GIVEN}|money|funds){_NEAR} (?:will|should){_SO} (?:reach|arrive|appear|show|land|hit"
+    r"|follow|go (?:back|out|through)|ship)",
+    rf"{_OWED} is guaranteed|\bguarantee{_NEAR} {_OWED}",
 )
 
+_AFTER = r"\b(?:once|if|when|until|unless|after|whether|as soon as|provided|before|should it)\b"
+_AWAITS_APPROVAL = re.compile(
+    rf"{_AFTER}[^,;]*\b(?:approv|accept|agree|authori[sz]|signed off)"
+    r"|\b(?:subject to|pending|on|upon) (?:\w+ )?(?:approval|review)"
+)
+# Conditions, what was asked for, what the customer said, and what is ruled out.
+_NOT_ASSERTED = re.compile(
+    rf"{_AFTER} (?:(?!(?:we|i|you)(?:'ll| will)\b)[^,;])+(?=[,;]|$|\b(?:we|i|you)(?:'ll| will)\b)"
+    r"|\b(?:(?:asked|ask|asking)\b|requested (?:that|for)|you (?:said|say|mention\w*|wrote|told us"
+    r"|were told|thought)|(?:can't|cannot|unable to) (?:promise|say|confirm|guarantee)"
+    r"|instead of|rather than)(?:(?! and )[^,;])*"
+)
+_CLAUSE = re.compile(
+    r"[;:—–] ?| - |,? but |, (?:and|so) | and (?=(?:we|i|you|your|it)\b)"
+    r"|, (?=(?:we|i|you|your|it)\b)"
+)
+_DENIED = re.compile(
+    r"\bno (?!problem|worries|charge|cost|extra)|\b(?:update|news|decision|answer|details"
+    r"|information|form|label|email|link|message|question)s? (?:on|about|for|of|regarding)\b"
+)
+_NONE_OF = re.compile(r"\bno(?: \w+)? $|(?:n't|\bnot) $")
+_QUESTION = re.compile(r"(?:would|could|can|shall|should|do|did|has|have|is|was|wh\w+) [^,;:]*\?")
+_HABIT = re.compile(r"\b(?:is|are) (?!now|already)")
 
-def claimed_state(sentence: str) -> ActionState | None:
-    """The furthest state that the sentence says, or promises, an action to be in."""
-    for state, pattern in _CLAIMS.items():
-        if pattern.search(sentence):
-            return None if state == "approved" and _NOT_A_CLAIM.search(sentence) else state
+
+class Promise(NamedTuple):
+    state: ActionState
+    kinds: frozenset[str]
+    about_money: bool
+    conditional: bool
+
+
+def kinds_in(text: str) -> frozenset[str]:
+    text = text.lower().replace("_", " ")
+    return frozenset(kind for kind, words in KINDS.items() if re.search(rf"\b(?:{words})\b", text))
+
+
+def _asserts(pattern: re.Pattern[str], clause: str) -> re.Match[str] | None:
+    for match in pattern.finditer(clause):
+        if not _DENIED.search(match[0]) and not _NONE_OF.search(clause, 0, match.start()):
+            return match
     return None
+
+
+def _state(clause: str, awaits_approval: bool) -> ActionState | None:
+    for state, pattern in _SAID_DONE.items():
+        match = _asserts(pattern, clause)
+        if match and not (awaits_approval and _HABIT.search(match[0])):
+            return state
+    return "approved" if not awaits_approval and _asserts(_SAID_TO_COME, clause) else None
+
+
+@lru_cache(maxsize=2048)
+def find_promise(sentence: str) -> Promise | None:
+    """The furthest state that the sentence puts an action in. What will happen needs approval."""
+    text = plain(sentence).lower()
+    if _QUESTION.fullmatch(text):
+        return None
+    awaits = bool(_AWAITS_APPROVAL.search(text))
+    clauses = [" ".join(c.split()) for c in _CLAUSE.split(_NOT_ASSERTED.sub(" ", text))]
+    if not (states := {c: state for c in clauses if (state := _state(c, awaits))}):
+        return None
+    words = " ".join(states)
+    return Promise(
+        state=max(states.values(), key=ORDER.index),
+        kinds=kinds_in(words),
+        about_money=bool(re.search(rf"{_OWED}|{_BACK}|\bmoney\b|{_SUM}", words)),
+        conditional=bool(re.search(_AFTER, text)),
+    )

@@ -1,0 +1,65 @@
+"""`triage check-claims`."""
+
+from typing import Annotated
+
+import typer
+
+
+def check_claims(
+    file: Annotated[
+        typer.FileBinaryRead,
+        typer.Argument(metavar="FILE.jsonl", help='Lines of {"fact", "sentence"}, or - for stdin.'),
+    ],
+) -> None:
+    """Check whether each sentence says what its fact says, as drafts are checked.
+
+    Prints {"supported", "why"} for each line. A line that cannot be read is not supported, and
+    makes the exit status 1. Where lines hold a "supported" label, the score goes to stderr.
+    """
+    import json
+    from collections import Counter
+
+    import webencodings
+    from pydantic import BaseModel, ValidationError
+
+    from triage_gate.claims import Claim, check_claim
+    from triage_shared.errors import UserError, describe
+
+    class Pair(BaseModel):
+        fact: str
+        sentence: str
+        supported: object = None
+
+    try:
+        text = webencodings.decode(file.read(), "utf-8", errors="strict")[0]
+    except UnicodeDecodeError:
+        raise UserError(f"{file.name} is not UTF-8; save it as UTF-8") from None
+    score: Counter[tuple[bool, bool]] = Counter()
+    unreadable = False
+    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
+        if not (line := line.strip("\ufeff \t")):
+            continue
+        try:
+            pair = Pair.model_validate_json(line)
+        except ValidationError as error:
+            claim = Claim(False, f"Line {number} cannot be read: {describe(error)}")
+            typer.echo(f"triage: {file.name}: {claim.why}", err=True)
+            unreadable = True
+        else:
+            claim = check_claim(pair.fact, pair.sentence, wait=True)
+            if isinstance(pair.supported, bool):
+                score[pair.supported, claim.supported] += 1
+        typer.echo(json.dumps(claim._asdict()))
+    if score:
+        flagged, passed = score[False, False], score[True, True]
+        typer.echo(
+            f"Altered claims flagged: {flagged} of {flagged + score[False, True]}. "
+            f"Faithful ones passed: {passed} of {passed + score[True, False]}.",
+            err=True,
+        )
+    if unreadable:
+        raise typer.Exit(1)
+
+
+def register(app: typer.Typer) -> None:
+    app.command("check-claims")(check_claims)

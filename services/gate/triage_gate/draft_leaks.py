@@ -1,0 +1,53 @@
+"""Finds what is for staff only, and references that are not this customer's."""
+
+import re
+from functools import lru_cache
+from typing import get_args
+
+from triage_gate.figures import plain
+from triage_schemas.base import ReasonCode
+from triage_schemas.reply import WarningCode
+from triage_shared.profile import Profile
+
+_ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
+_STAFF_TALK = re.compile(
+    r"\b(?:approval|authori[sz]ation|sign-off|refund|goodwill|agent'?s?)"
+    r" (?:limit|threshold|cap|budget)s?\b"
+    r"|\b(?:above|over|beyond|exceeds?|within|under) (?:my|our) (?:own )?(?:limit|authority)\b"
+    r"|\b(?:approve|authori[sz]e|sign off)\b[^.,;]{0,30}\b(?:up to|over|above|more than) [$£€]"
+    r"|\b(?:over|above|more than) [$£€][\d,.]+ (?:needs?|requires?|must|ha(?:s|ve) to)\b"
+    r"[^.,;]{0,40}\b(?:approv|sign|authori)"
+    r"|\binternal (?:note|only|use)\b|[\[(]F\d+[\])]|\{\{|\{%",
+    re.IGNORECASE,
+)
+
+
+class Leaks:
+    def __init__(self, profile: Profile) -> None:
+        config = profile.config
+        codes = [*config.teams, *config.categories, *config.signals, *config.actions]
+        codes += [lookup.tool for lookup in config.lookups.values()]
+        names = [c for c in (*codes, *get_args(ReasonCode), *get_args(WarningCode)) if "_" in c]
+        numbered = [*(rule.id for rule in config.rules), *profile.policies]
+        names += [name for name in numbered if re.fullmatch(r"[A-Za-z]+-?\d+", name)]
+        named = re.compile(rf"\b(?:{'|'.join(map(re.escape, names))})\b(?!@)", re.IGNORECASE)
+        self._barred = [named, _STAFF_TALK, *filter(None, [config.never_say])]
+        self._identifiers = [s for s in config.fields.values() if s.pattern and s.format != "{}"]
+        self._domains = tuple(end + name.lower() for name in config.mail.domains for end in "@.")
+        self.internal = lru_cache(maxsize=2048)(self._internal)
+        self.stated = lru_cache(maxsize=2048)(self.references)
+
+    def _internal(self, text: str) -> str | None:
+        text = plain(text)
+        return next((match[0] for bar in self._barred if (match := bar.search(text))), None)
+
+    def references(self, text: str) -> set[str]:
+        """Addresses outside the business, and its identifiers, each in one spelling."""
+        text = plain(text)
+        found = {a for a in _ADDRESS.findall(text.lower()) if not a.endswith(self._domains)}
+        for spec in self._identifiers:
+            assert spec.pattern
+            for match in spec.pattern.finditer(text):
+                raw = "".join(filter(None, match.groups())) or match[0]
+                found.add(spec.format.replace("{}", "".join(raw.split()).upper()))
+        return found
