@@ -44,6 +44,14 @@ def support_quality() -> Dashboard:
         ),
         chart("Reviews an hour", "short", _per_hour(_REVIEWS, "result")),
         chart("Resolved an hour", "short", _per_hour("triage_desk_resolved_total", "by")),
+        chart(
+            "Language model calls an hour", "short", _per_hour("triage_llm_calls_total", "result")
+        ),
+        chart(
+            "Language model tokens an hour",
+            "short",
+            {"tokens": f"3600 * {rate('triage_llm_tokens_total')}"},
+        ),
     ):
         dashboard.with_panel(panel)
     return dashboard
