@@ -9,7 +9,7 @@ from pathlib import Path
 
 from deploy.local_kafka import LocalKafka
 from deploy.local_redis import LocalRedis
-from deploy.processes import Process, StartError
+from deploy.processes import Process, StartError, listening
 from deploy.servers import docker_answers
 from deploy.services import SERVICES, TRIAGE
 from deploy.supervisor import local_services
@@ -34,8 +34,10 @@ def start_servers() -> dict[str, str]:
         subprocess.run([*_COMPOSE, "up", "--detach", "--wait", "kafka", "redis"], check=True)
     else:
         subprocess.run(["deploy/install.sh", "servers"], check=True)
-        redis.start()
-        kafka.start()
+        for server, variable in (redis, "REDIS_PORT"), (kafka, "KAFKA_PORT"):
+            if not server.running() and listening(server.ports[0]):
+                raise StartError(f"Port {server.ports[0]} is in use: free it, or set {variable}=")
+            server.start()
     print(f"Kafka is at {kafka.bootstrap}, Redis at {redis.url}.", flush=True)
     return {"TRIAGE_KAFKA_BOOTSTRAP": kafka.bootstrap, "TRIAGE_REDIS_URL": redis.url}
 

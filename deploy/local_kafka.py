@@ -53,13 +53,13 @@ def jars() -> Path:
     if not folder.is_dir():
         cache.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=cache) as scratch:
-            _run("mvn", "-q", "-B", "-f", POM, _COPY_JARS, f"-DoutputDirectory={scratch}/jars")
+            _run(["mvn", "-q", "-B", "-f", POM, _COPY_JARS, f"-DoutputDirectory={scratch}/jars"])
             with suppress(OSError):  # another program fetched them first
                 Path(scratch, "jars").rename(folder)
     return folder
 
 
-def _run(*command: str | Path) -> None:
+def _run(command: Sequence[str | Path]) -> None:
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         raise StartError(f"{command[0]} failed:\n{(done.stdout + done.stderr)[-3000:]}")

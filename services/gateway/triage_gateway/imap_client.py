@@ -2,6 +2,7 @@
 
 import imaplib
 import re
+import ssl
 import time
 from contextlib import suppress
 from datetime import UTC, date, datetime
@@ -18,14 +19,14 @@ _INTERNAL_DATE = re.compile(rb'INTERNALDATE "[^"]*"')
 
 
 class Mailbox:
-    def __init__(self, options: GatewaySettings) -> None:
+    def __init__(self, options: GatewaySettings, tls: ssl.SSLContext) -> None:
         connect = MailBoxStartTls if options.imap_starttls else MailBox
         self._folder = options.imap_folder
         self._box: BaseMailBox = connect(
             options.imap_host or "",
             options.imap_port,
             timeout=_TIMEOUT_SECONDS,
-            ssl_context=options.client_tls(),
+            ssl_context=tls,
         )
         try:
             self._log_in(options)

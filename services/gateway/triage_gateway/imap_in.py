@@ -42,6 +42,7 @@ class Poller:
         self._intake = intake
         self._redis = redis
         self._options = options
+        self._tls = options.client_tls()
         self._runtime = runtime
         self._mailbox: Mailbox | None = None
         place = f"{options.imap_host}/{options.imap_username}/{options.imap_folder}"
@@ -68,7 +69,8 @@ class Poller:
         self._mailbox = None
 
     async def _poll(self) -> None:
-        mailbox = self._mailbox = self._mailbox or await asyncio.to_thread(Mailbox, self._options)
+        mailbox = self._mailbox or await asyncio.to_thread(Mailbox, self._options, self._tls)
+        self._mailbox = mailbox
         progress = await self._resume(mailbox)
         lowest = min(progress.owed, default=progress.last + 1)
         present = await asyncio.to_thread(mailbox.after, lowest - 1)

@@ -50,7 +50,7 @@ class Outbox:
             since = int(stamp) if stamp.isdecimal() and len(stamp) < 12 else int(time.time())
             with record_span("process", record):
                 try:
-                    delivery = await self.marks.get(reply.approval_id) or await self._send(reply)
+                    delivery = await self._recall(reply) or await self._send(reply)
                 except CarrierDownError as error:
                     health.problem("sending", str(error))
                     raise
@@ -65,6 +65,11 @@ class Outbox:
         if deferred:  # to the back of the queue, so that one full mailbox holds up no other
             await asyncio.sleep(min(5, self.retry_seconds / 10))
             await bus.publish(deferred)
+
+    async def _recall(self, reply: Outbound) -> Delivery | None:
+        """An earlier result. One that a crash left behind was never counted or logged."""
+        mark = await self.marks.get(reply.approval_id)
+        return _noted(mark) if mark and mark.detail == _INTERRUPTED else mark
 
     async def _send(self, reply: Outbound) -> Delivery:
         """The mark says `unknown` from just before the hand-over, so a crash never sends twice."""
