@@ -1,9 +1,10 @@
-"""An extractor whose step does what a ticket's id says: raise, die or hang."""
+"""An extractor whose step does what a ticket's id says: raise, die, hang or time out."""
 
 import os
 import re
 import signal
 import sys
+import time
 
 from triage_schemas import topics
 from triage_schemas.message import Message
@@ -28,6 +29,12 @@ def run(arrival):
         raise ValueError(f"cannot read {arrival.content.decode()}")
     if arrival.ticket_id == "die":
         os.kill(os.getpid(), signal.SIGKILL)
+    if arrival.ticket_id == "freeze":
+        started = time.monotonic()
+        print("working", flush=True)
+        time.sleep(0.5)
+        if time.monotonic() - started > 2:
+            raise TimeoutError
     if arrival.ticket_id == "hang":
         re.match(r"(a+)+b", "a" * 40)  # holds the interpreter lock for hours
     return Output(topics.EXTRACTED, blank(arrival))

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import signal
 import sys
 from dataclasses import replace
 
@@ -87,3 +88,15 @@ async def test_a_process_that_hangs_ends_itself(bus, service):
     await until(lambda: not service.running())
     assert service.returncode == 1
     assert "fragile_service.py" in service.log()
+
+
+async def test_work_that_a_freeze_timed_out_is_done_again(bus, service):
+    service.env["TRIAGE_STALL_SECONDS"] = "300"
+    service.launch()
+    await bus.publish([ticket("freeze")])
+    await until(lambda: "working" in service.log())
+    service.send_signal(signal.SIGSTOP)
+    await asyncio.sleep(2.5)
+    service.send_signal(signal.SIGCONT)
+    first, *_ = await at_least(1, bus, topics.EXTRACTED)
+    assert failures([first]) == {"freeze": []}

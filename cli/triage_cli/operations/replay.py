@@ -35,7 +35,7 @@ async def _decisions(bus: Bus, names: Sequence[str]) -> AsyncIterator[tuple[Reco
 async def escalations(
     bus: Bus, reasons: Collection[str], since: datetime | None
 ) -> list[Escalation]:
-    """Those with one of these reasons, where no later decision has been made on the message.
+    """Those with one of these reasons, where no later run has decided the message without them.
 
     Two messages may share a ticket id, so a message is known by that and its original.
     """
@@ -57,6 +57,7 @@ async def escalations(
             if (
                 (earlier := found.get(message))
                 and record.timestamp >= earlier.decided_at
+                and decision.request_id != earlier.request_id  # the desk keeps the first copy
                 and not any(reason.code in reasons for reason in decision.reasons)
             ):
                 del found[message]

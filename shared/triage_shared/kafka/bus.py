@@ -54,9 +54,15 @@ class Bus:
         """The client retries for ever. Raises `BusError` when it fails or takes too long."""
         seconds = seconds or self.settings.kafka_deadline_seconds
         failure = f"Kafka at {self.settings.kafka_bootstrap} did not {task}"
+        loop, half = asyncio.get_running_loop(), seconds / 2
         try:
-            async with asyncio.timeout(seconds):
-                yield
+            async with asyncio.timeout(None) as timeout:
+                # In two halves, so that a process that wakes from a freeze has time to finish.
+                halfway = loop.call_later(half, lambda: timeout.reschedule(loop.time() + half))
+                try:
+                    yield
+                finally:
+                    halfway.cancel()
         except TimeoutError:
             raise BusError(f"{failure} within {seconds:g} s") from None
         except KafkaError as error:

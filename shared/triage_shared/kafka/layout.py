@@ -30,9 +30,10 @@ GROUPS = (
     Group(
         "desk",
         "desk",
-        (*topics.DECISIONS, topics.DELIVERIES, topics.DEAD_LETTER),
+        (*topics.DECISIONS, topics.DELIVERIES),
         (topics.OUTBOX, topics.INBOUND, topics.PRODUCT_SIGNALS, topics.ACCOUNT_HEALTH),
     ),
+    Group("desk-dead-letters", "desk", (topics.DEAD_LETTER,), ()),
 )
 SERVICES = tuple(dict.fromkeys(group.service for group in GROUPS))
 

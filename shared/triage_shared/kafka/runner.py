@@ -104,7 +104,11 @@ class StageRunner:
             self._runtime.health.beat(self._stage.name)
 
         envelopes = [envelope for _, envelope in tickets]
+        started = time.monotonic()
         outputs = await apply(self._stage, step, envelopes, _report, traced)
+        if self._runtime.health.frozen_since(started):
+            # Timeouts that ran out in the freeze would make these differ from a replica's copies.
+            outputs = await apply(self._stage, step, envelopes, _report, traced)
         return [
             (output, record_of(*output, passed))
             for output, passed in zip(outputs, headers, strict=True)

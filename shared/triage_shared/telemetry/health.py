@@ -2,6 +2,7 @@
 
 import asyncio
 import faulthandler
+import math
 import sys
 import time
 
@@ -10,6 +11,7 @@ import structlog
 log = structlog.get_logger()
 
 STARTING = "service"  # the part that is not ready until the service first consumes
+_FREEZE_SECONDS = 2
 
 
 class Health:
@@ -20,6 +22,8 @@ class Health:
         self._beats: dict[str, float] = {}
         self._problems: dict[str, str] = {}
         self._working = asyncio.Event()
+        self._ticked = math.inf
+        self._thawed = -math.inf
 
     def beat(self, loop: str) -> None:
         """A loop made progress, or found nothing to do. From now on it is expected to."""
@@ -47,6 +51,10 @@ class Health:
     def problems(self) -> dict[str, str]:
         return self._problems | self.stalled()
 
+    def frozen_since(self, moment: float) -> bool:
+        """Whether the whole process has stood still since this `time.monotonic`."""
+        return self._thawed > moment or time.monotonic() - self._ticked > _FREEZE_SECONDS
+
     async def watch(self) -> None:
         """End the process when a loop stalls, so that its partitions move on.
 
@@ -56,7 +64,10 @@ class Health:
         while True:
             if not self.stalled():
                 exit_after(self._stall_seconds / 2)
+            self._ticked = time.monotonic()
             await asyncio.sleep(1)
+            if time.monotonic() - self._ticked > _FREEZE_SECONDS:
+                self._thawed = time.monotonic()
 
 
 def exit_after(seconds: float) -> None:

@@ -1,0 +1,130 @@
+"""Judges a run from the topics, Redis, the mail server and the payment system."""
+
+import asyncio
+import time
+from collections import Counter, defaultdict
+
+from triage_desk.intake.decisions import seen_key
+from triage_desk.storage.store import open_store
+from triage_desk.tickets.work import read_tickets
+from triage_schemas import topics
+from triage_schemas.dead_letter import DeadLetter
+from triage_schemas.decision import Decision
+from triage_shared.kafka.reading import scan
+
+# What no run may count. `Misjudged` is a good ticket taken for poison or junk, or the reverse.
+VIOLATIONS = ("Lost", "Disagree", "Misjudged", "Twice")
+COLUMNS = ("Tickets", "Dead letters", "Copies", "Replies", "Payments", "In doubt", *VIOLATIONS)
+
+_INCIDENTAL = {"trail": True, "receipts": {"__all__": {"attempts"}}}
+
+
+class Tally(defaultdict):
+    """Counts for each fault. A ticket's id starts with the fault that it was sent into."""
+
+    def __init__(self):
+        super().__init__(Counter)
+        self.culprits = []
+
+    def count(self, ticket_id, column, why=""):
+        self[ticket_id.partition("/")[0]][column] += 1
+        if column in VIOLATIONS:
+            self.culprits.append(f"{column}: {ticket_id} {why}")
+
+
+async def check(stack, load, approved):
+    tally = Tally()
+    runs = await _check_decisions(stack.bus, load, tally)
+    letters = await _check_dead_letters(stack.bus, load.junk, tally)
+    async with open_store(stack.settings) as store:
+        await _check_desk(store, runs, letters, tally)
+        await _check_side_effects(store, stack.outside, approved, tally)
+    return tally
+
+
+async def _check_decisions(bus, load, tally):
+    """Returns the id of each run's ticket, by the key under which the desk must hold it."""
+    first, runs = {}, {}
+    async for record in scan(bus, topics.DECISIONS):
+        if record.key.decode() in load.junk:
+            continue
+        decision = Decision.model_validate_json(record.value)
+        name = decision.ticket_id
+        content = hash((record.topic, decision.model_dump_json(exclude=_INCIDENTAL)))
+        if (run := (name, decision.request_id)) in first:
+            tally.count(name, "Copies" if first[run] == content else "Disagree")
+            continue
+        first[run], runs[seen_key(decision)] = content, name
+        if any(r.code == "internal_error" for r in decision.reasons) != name.endswith("/poison"):
+            tally.count(name, "Misjudged", [reason.detail for reason in decision.reasons])
+    decided = set(runs.values())
+    for name in load.accepted:
+        tally.count(name, "Tickets")
+        if name not in decided:
+            tally.count(name, "Lost", "has no decision")
+    return runs
+
+
+async def _check_dead_letters(bus, junk, tally):
+    letters = {}
+    async for record in scan(bus, [topics.DEAD_LETTER]):
+        letter = DeadLetter.model_validate_json(record.value)
+        letters[letter.ticket_id] = letter.key.decode()
+    for name in letters.values():
+        tally.count(name, "Dead letters" if name in junk else "Misjudged", "is a dead letter")
+    for name in junk - set(letters.values()):
+        tally.count(name, "Lost", "has no dead letter")
+    return len(letters)
+
+
+async def _check_desk(store, runs, letters, tally):
+    """Each run is filed once, and the desk holds no ticket beside those and the dead letters."""
+    filed = defaultdict(list)
+    for name, ref in zip(runs.values(), await store.values(list(runs)), strict=True):
+        if ref:
+            filed[ref.decode()].append(name)
+        else:
+            tally.count(name, "Lost", "is not at the desk")
+    lengths = store.redis.pipeline(transaction=False)
+    for ref in filed:
+        lengths.llen(f"{store.prefix}messages:{ref}")
+    for names, length in zip(filed.values(), await lengths.execute(), strict=True):
+        if length != len(names):
+            tally.count(names[0], "Twice" if length > len(names) else "Lost", "in its messages")
+    held = {key async for key in store.redis.scan_iter(f"{store.prefix}ticket:*", 5000)}
+    if extra := len(held) - len(filed) - letters:
+        tally.count("desk", "Twice" if extra > 0 else "Lost", f"holds {extra:+} tickets")
+
+
+def _under_way(ticket):
+    states = [each.state for each in ticket.commitments] + [each.status for each in ticket.sent]
+    return bool({"reserved", "queued", "calling"} & set(states))
+
+
+async def _check_side_effects(store, outside, approved, tally):
+    """What was approved happened once, or else the desk tells a person that it may not have."""
+    give_up, waiting = time.monotonic() + 120, list(approved.values())
+    while waiting and time.monotonic() < give_up:
+        waiting = [
+            ticket.ref for ticket in await read_tickets(store, waiting) if _under_way(ticket)
+        ]
+        await asyncio.sleep(0.2)
+    tickets = {t.ref: t for t in await read_tickets(store, list(approved.values()))}
+    by_order = Counter(call["target"] for call in outside.payments)
+    paid = {call["ref"]: by_order[call["target"]] for call in outside.payments}
+    for name, ref in approved.items():
+        ticket = tickets.get(ref)
+        for column, times, states in (
+            ("Replies", outside.replies[ref], ticket and [each.status for each in ticket.sent]),
+            ("Payments", paid.get(ref, 0), ticket and [each.state for each in ticket.commitments]),
+        ):
+            if times > 1:
+                tally.count(name, "Twice", column)
+            elif states == ["unknown"]:
+                tally.count(name, "In doubt")
+            elif times and states in (["sent"], ["issued"]):
+                tally.count(name, column)
+            else:
+                tally.count(name, "Lost", f"{column}: {times} seen, and the desk says {states}")
+    for ref in (outside.replies.keys() | paid.keys()) - set(approved.values()):
+        tally.count("desk", "Twice", f"acted on {ref}, which nobody approved")

@@ -1,0 +1,92 @@
+"""Sends tickets into each fault in turn, and has the checker judge the whole."""
+
+import asyncio
+import signal
+import sys
+import time
+from collections import Counter
+from functools import partial
+
+from tests.chaos import process_faults, record_faults, server_faults
+from tests.chaos.checker import COLUMNS, check
+from tests.chaos.load import Load, write_records
+from tests.chaos.reviewer import reviewing
+from tests.chaos.stack import open_stack, until
+
+# Each fault, with its share of the tickets.
+FAULTS = {
+    server_faults.mcp: 2,
+    process_faults.kill: 5,
+    process_faults.freeze: 2,
+    process_faults.scale: 2,
+    process_faults.terminate: 2,
+    record_faults.junk: 1,
+    record_faults.poison: 1,
+    record_faults.letterbox: 1,
+    server_faults.redis: 2,
+    server_faults.leader: 1,
+    server_faults.broker: 1,
+}
+PROOF_TICKETS = 60
+
+
+async def _suffer(stack, load, fault, name, count):
+    start, load.flowing = time.monotonic(), True
+    async with asyncio.TaskGroup() as tasks:
+        tasks.create_task(load.flow(name, count, least_seconds=1.5 * stack.session_seconds))
+        await asyncio.sleep(stack.session_seconds / 4 + 0.03)  # just after a burst
+        remark = await fault(stack, load)
+    await stack.drained()
+    await stack.ready()
+    print(f"{name}: {count:,} tickets, {time.monotonic() - start:.0f} s", file=sys.stderr)
+    return remark or ""
+
+
+async def _commit_before_send(stack, load):
+    """The proof that the checker can fail: with the bug put back, one crash loses a batch."""
+    classifier = stack.services["classifier"]
+    pid = classifier.pid
+    classifier.env["COMMIT_BEFORE_SEND"] = "1"
+    classifier.send_signal(signal.SIGTERM)
+    await until(lambda: classifier.pid != pid and classifier.ready(), "the broken classifier")
+    await _suffer(stack, load, partial(record_faults.poison, name="proof"), "proof", PROOF_TICKETS)
+
+
+async def run_faults(folder, count, overrides, faults=FAULTS):
+    """Returns the checker's tally, with the control under `proof`, and each fault's remark."""
+    records = write_records(folder / "records", count + PROOF_TICKETS)
+    brokers = 3 if server_faults.leader in faults else 1
+    async with open_stack(folder, records, overrides, brokers) as stack:
+        load = Load(stack.bus, count + PROOF_TICKETS)
+        async with reviewing(stack, load.refunds) as reviewer:
+            remarks, shares = {}, sum(faults.values())
+            for fault, share in faults.items():
+                part = count * share // shares
+                count, shares = count - part, shares - share
+                remarks[fault.__name__] = await _suffer(stack, load, fault, fault.__name__, part)
+            await _commit_before_send(stack, load)
+            await reviewer.finish()
+        return await check(stack, load, reviewer.approved), remarks
+
+
+def table(tally, remarks, faults):
+    def row(title, counts, remark=""):
+        return f"| {title} | {' | '.join(f'{counts[name]:,}' for name in COLUMNS)} | {remark} |"
+
+    real = [counts for name, counts in tally.items() if name != "proof"]
+    return "\n".join(
+        [
+            f"| Fault | {' | '.join(COLUMNS)} | Remark |",
+            f"|---|{'--:|' * len(COLUMNS)}---|",
+            *(row(f.__doc__, tally[f.__name__], remarks[f.__name__]) for f in faults),
+            row("**All**", sum(real, Counter())),
+            row("Control: commit before send, and one crash", tally["proof"], "must lose some"),
+        ]
+    )
+
+
+def failures(tally):
+    found = [line for line in tally.culprits if ": proof/" not in line]
+    return found + (
+        [] if tally["proof"]["Lost"] else ["The checker missed the loss in the control."]
+    )
