@@ -114,7 +114,7 @@ class LocalKafka(Process):
         java: list[str] = [*_JAVA, "-cp", f"{jars()}/*"]
         if not (self.folder / "data" / "meta.properties").exists():
             options = ("-t", CLUSTER_ID, "-c", file, *self.format_options)
-            _run(*java, "kafka.tools.StorageTool", "format", *options)
+            _run([*java, "kafka.tools.StorageTool", "format", *options])
         self.command = [*java, "kafka.Kafka", file]
 
     def ready(self) -> bool:
