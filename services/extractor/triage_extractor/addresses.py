@@ -8,7 +8,7 @@ from triage_extractor.headers import decode_words
 
 _LOCAL = r"[\w.!#$%&'*+/=?^`{|}~-]"
 _ADDRESS = re.compile(
-    rf"(?<!{_LOCAL}){_LOCAL}{{1,200}}+@[\w-]{{1,63}}+(?:\.[\w-]{{1,63}}+){{1,20}}"
+    rf"(?<!{_LOCAL}|@){_LOCAL}{{1,200}}+@[\w-]{{1,63}}+(?:\.[\w-]{{1,63}}+){{1,20}}+(?!@)"
 )
 _NAME_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*+"|\([^()]*+\)|=\?[^?\s]++\?[bBqQ]\?[^?]*+\?=')
 _AROUND_NAME = re.compile(r'<[^<>]*+>?|\[mailto:[^\[\]]*+\]|["\\()*]')

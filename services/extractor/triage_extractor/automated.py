@@ -52,12 +52,17 @@ _SAYS_AWAY = re.compile(
     r"|\bfuera de la oficina|\b(?:estoy|estaré|estou) ausente|\bfuori (?:sede|ufficio)|\bafwezig\b",
     re.I,
 )
-_ASKS = re.compile(
-    r"(?<!urgent)(?<!help)\?(?:\s|$)|\b(?:can|could|would|will) you\b"
-    r"|\bi(?: need| want|['’]d like| would like| ordered| bought| paid| was charged| never"
-    r"| still)\b"
+_SAYS_BACK = re.compile(
+    r"\b(?:back (?:on|in)|return(?:ing)? (?:on|to)|until|urgent\w*|bis|zurück|tot|terug|jusqu"
+    r"|retour|hasta|fino al|até|tillbaka|tilbage|tilbake)\b",
+    re.I,
+)
+_ASKS = re.compile(r"(?<!urgent)(?<!help)\?(?:\s|$)|\b(?:can|could|would|will) you\b", re.I)
+_OWN_AFFAIR = re.compile(
+    r"\bi(?: need| want|['’]d like| would like| ordered| bought| paid| was charged| never| still)\b"
     r"|\bmy (?!return\b|absence|desk|colleague|e-?mail|mail|inbox|office|assistant|team|manager"
-    r"|mobile|cell|phone|deputy|reply|response|apolog|working|normal|usual|new e-?mail|last day)\w",
+    r"|mobile|cell|phone|deputy|reply|response|apolog|working|normal|usual|new e-?mail|last day"
+    r"|preferences|subscription)\w",
     re.I,
 )
 _REQUESTS = re.compile(
@@ -67,7 +72,7 @@ _REQUESTS = re.compile(
     re.I,
 )
 _UNSUBSCRIBE = re.compile(
-    r"\bunsubscribe(?! me| us)\b[^\n.?]{0,40}(?:https?:|here\b|link\b|\||$)"
+    r"\bhere to unsubscribe|\bunsubscribe(?! me| us)\b[^\n.?]{0,40}(?:https?:|here\b|link\b|\||$)"
     r"|\bview (?:this )?(?:e-?mail )?in (?:your )?browser"
     r"|\b(?:manage|update) (?:your )?(?:e-?mail )?preferences|newsletter abbestellen"
     r"|se désabonner|darse de baja",
@@ -75,6 +80,7 @@ _UNSUBSCRIBE = re.compile(
 )
 _AUTO_FIELDS = ("x-autoreply", "x-autorespond", "x-autoresponder", "x-autoreply-from", "x-vacation")
 _CAMPAIGN_FIELDS = ("feedback-id", "x-campaign", "x-campaignid", "x-campaign-id", "x-mc-user")
+_NEWS_SENDERS = ("news", "newsletter", "newsletters", "offers", "deals", "promotions")
 _LOOK = 4000
 
 
@@ -102,10 +108,12 @@ def _worded_reply(letter: Letter, words: str, no_reply: bool) -> str | None:
     if not (titled or away_title or unattended or held_back):
         return None
     automatic, away = _SAYS_AUTOMATIC.search(words), _SAYS_AWAY.search(words)
-    asks = _ASKS.search(words) or (not titled and _REQUESTS.search(words))
-    if asks and not automatic and not (titled and (away or unattended)):
+    asks = _ASKS.search(words) or _OWN_AFFAIR.search(words)
+    personal = asks or (not titled and _REQUESTS.search(words))
+    if personal and not automatic and not (titled and (away or unattended)):
         return None
-    if titled or (away_title and (automatic or away or unattended or held_back)):
+    seconded = automatic or away or unattended or held_back or _SAYS_BACK.search(words)
+    if titled or (away_title and (seconded or away_title[0].lower().endswith("re:"))):
         return "Its subject marks it as an automatic reply."
     receipt = unattended and _RECEIPT_SUBJECT.match(letter.subject)
     if automatic or away or receipt or (null_sender(letter) and held_back):
@@ -123,12 +131,16 @@ def _bulk(letter: Letter, words: str, sender: Sender, no_reply: bool) -> str | N
         "a one-click unsubscribe header": direct and "list-unsubscribe-post" in headers,
         "a List-Id header": direct and "list-id" in headers,
         "a campaign header": any(name in headers for name in _CAMPAIGN_FIELDS),
-        "a no-reply sender": no_reply,
+        "a sender that takes no replies": no_reply or sender.mailbox.local in _NEWS_SENDERS,
     }
     found = [sign for sign, holds in signs.items() if holds]
-    if len(found) == 1 and direct and _UNSUBSCRIBE.search(words[-_LOOK:]):
+    if found and direct and _UNSUBSCRIBE.search(words[-_LOOK:]):
         found.append("an unsubscribe link")
-    return f"It has {' and '.join(found)}." if len(found) >= 2 else None
+    # A firm's mail service may add two of these to all that its people write.
+    firm = len(found) > 2 or (signs["a Precedence header"] and signs["a List-Unsubscribe header"])
+    if len(found) < 2 or (not firm and _OWN_AFFAIR.search(words[:_LOOK])):
+        return None
+    return f"It has {' and '.join(found)}."
 
 
 def find_automated(

@@ -9,7 +9,7 @@ from triage_schemas.message import Automated
 
 _DAEMON = re.compile(r"mail(?:er)?[ ._-]?daemon|mail[ ._]delivery[ ._](?:sub)?system", re.I)
 _POSTMASTER = re.compile(
-    r"post_?master|system administrator|^\s*<>\s*$|-(?:admin|owner|bounces?)@", re.I
+    r"post_?master|system administrator|^\s*<>\s*$|microsoftexchange\w{20}", re.I
 )
 _SUBJECT = re.compile(
     r"\W{0,3}(?:undeliver(?:able|ed)|returned (?:mail|e-?mail)|failure notice|non.?deliver"
@@ -27,9 +27,13 @@ _DIAGNOSIS = re.compile(
     r"|\bmailbox (?:is )?(?:full|unavailable)"
     r"|\b(?:message|e-?mail|mail)\b[^.\n]{0,80}(?:could ?n.t|cannot|was ?n.t|was not"
     r"|could not) (?:be )?delivered"
-    r"|\bfollowing (?:recipients?|address)|\bdelivery has failed to these|送信できません"
-    r"|\byou are not (?:a )?member|\bduplicated message-id|\bloop alert",
+    r"|\bfollowing (?:recipients?|address)|\bdelivery has failed to these|送信できません",
     re.I | re.M,
+)
+_LIST_NOTICE = re.compile(
+    r"\byou are not (?:a )?member|\bduplicated message-id|\bloop alert|awaits moderator approval"
+    r"|not allowed to post",
+    re.I,
 )
 _SES_NOTICE = re.compile(r'"notificationType\\?" ?: ?\\?"(Bounce|Complaint|Delivery)')
 _ACTION = re.compile(r"^action: *(\w+)", re.I | re.M)
@@ -38,6 +42,9 @@ _DELAY_TEXT = re.compile(
     r"warning (?:message )?only|only a warning|not yet been delivered|has been delayed"
     r"|will (?:keep|continue) (?:re)?trying|will (?:be )?retr(?:y|ied)|do not need to resend",
     re.I,
+)
+_GAVE_UP = re.compile(
+    r"permanent (?:error|fail|fatal)|\b(?:gave|given|giving) up|stopped trying", re.I
 )
 _RETURNED_ID = re.compile(
     r"^[> \t]{0,8}(?:original-)?message-id:\s{0,20}(<[!-;=?-~]{1,900}>)", re.I | re.M
@@ -63,6 +70,11 @@ def _evidence(letter: Letter, local: str) -> str | None:
         return None
     if any(file.declared_type in _STATUS_TYPES for file in letter.files):
         return "It holds a delivery status."
+    list_server = local.endswith(("-admin", "-owner", "-bounces")) and _LIST_NOTICE.search(
+        f"{letter.subject}\n{letter.body[:_LOOK]}"
+    )
+    if list_server:
+        return "It is a mailing list's refusal."
     postmaster = bool(_POSTMASTER.search(headers["from"]))
     unattended = null_sender(letter) or headers.keyword("auto-submitted").startswith("auto")
     if not (postmaster or unattended or NO_REPLY.search(local)):
@@ -93,7 +105,9 @@ def find_report(letter: Letter, local: str, references: tuple[str, ...]) -> Auto
         or (notice and notice[1] != "Bounce")
     ):
         return Automated(kind="auto_reply", detail=detail, about=about)
-    delay = _DELAY_SUBJECT.search(letter.subject) or _DELAY_TEXT.search(letter.body[:1500])
+    top = letter.body[:1500]
+    waiting = _DELAY_TEXT.search(top) and not _GAVE_UP.search(top)
+    delay = waiting or _DELAY_SUBJECT.search(letter.subject)
     return Automated(
         kind="delay" if "delayed" in actions or delay else "bounce", detail=detail, about=about
     )

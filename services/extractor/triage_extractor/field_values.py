@@ -14,6 +14,7 @@ _UNITS = """one two three four five six seven eight nine ten eleven twelve thirt
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _WORDS = {word: n for n, word in enumerate(_UNITS.split(), 1)}
 _WORDS |= {word: n * 10 for n, word in enumerate(_TENS.split(), 2)}
+_IN_WORDS = re.compile(rf"(?:(?:{'|'.join(_WORDS)})[ -]?){{1,2}}", re.IGNORECASE)
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 1000, "grand": 1000}
 _MONTHS = {name.lower(): n for n, name in enumerate(calendar.month_abbr) if name}
 
@@ -52,9 +53,10 @@ def _date(parts: dict[str, str | None]) -> str | None:
 def normalise(spec: FieldSpec, match: re.Match[str]) -> str | None:
     if spec.kind == "date":
         return _date(match.groupdict())
-    raw = "".join(group for group in match.groups() if group) or match[0]
+    groups = [group for group in match.groups() if group] or [match[0]]
     if spec.kind == "identifier":
-        return spec.format.replace("{}", "".join(raw.split()).upper())
-    if (value := _number(raw)) is None:
+        parts = (str(_spelled(g)) if _IN_WORDS.fullmatch(g) else "".join(g.split()) for g in groups)
+        return spec.format.replace("{}", "".join(parts).upper())
+    if (value := _number("".join(groups))) is None:
         return None
     return str(cents(value) if spec.kind == "amount" else value)

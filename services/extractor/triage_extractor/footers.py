@@ -8,6 +8,7 @@ import re
 from triage_extractor.text import paragraphs
 
 _LAST_LINES = 60
+_GROUP_FOOTER_LINES = 10
 _LONGEST_NOTICE = 3000
 _DEVICE = re.compile(
     r"(?:sent (?:from|via|with|using) (?:my |the )?(?:\w+ ){0,2}?"
@@ -53,6 +54,10 @@ _FIRST_PERSON = re.compile(
     r"\b(?:I|[Mm]y|me|[Ii]ch|[Mm]eine?|[Jj]e|[Mm]on)\b|^\W{0,5}P\.? ?S\b", re.M
 )
 _ORDINARY_WORD = re.compile(r"(?<!\S)(?!(?:of|and|at|for|the|de|van|von) )[a-z']{2,20}[,.!]?(?!\S)")
+_ABOUT_GROUP = re.compile(
+    r"\b(?:members? of|subscribed to|(?:this|the) (?:\w+ ){0,3}(?:group|list)\b|mailing list)", re.I
+)
+_RULE = re.compile(r"[-_=~*]{2,}")
 _DELIMITER = re.compile(r"--|_{10,}")
 
 
@@ -73,6 +78,19 @@ def _is_prose(line: str) -> bool:
     """A signature is names, titles and numbers."""
     speaks = _FIRST_PERSON.search(line) or line.endswith(("?", "!"))
     return bool(speaks) or len(_ORDINARY_WORD.findall(line)) >= 2
+
+
+def strip_group_footer(body: str) -> str:
+    """For mail that came through a group, which adds words of its own choosing at the very end."""
+    lines = body.rstrip().rsplit("\n", _GROUP_FOOTER_LINES)
+    rules = [at for at, line in enumerate(lines) if at and _RULE.fullmatch(line.strip())]
+    gaps = [at for at, line in enumerate(lines) if at and not line.strip()]
+    for start in rules[-1:] + gaps[-1:]:
+        footer = "\n".join(lines[start:])[:_LONGEST_NOTICE]
+        marked = start in rules or "@" in footer or "http" in footer
+        if marked and _ABOUT_GROUP.search(footer) and not _FIRST_PERSON.search(footer):
+            return "\n".join(lines[:start])
+    return body
 
 
 def strip_footers(text: str) -> tuple[str, str]:

@@ -42,12 +42,20 @@ def _skip_blank(lines: list[str], at: int) -> int:
     return at
 
 
+def _is_spill(lines: list[str], at: int) -> bool:
+    """The last words of a long quoted line, which a mailer wrapped without a quote mark."""
+    if at + 1 >= len(lines) or not _QUOTE.match(lines[at + 1]):
+        return False
+    above, line = lines[at - 1].rstrip(), lines[at]
+    return len(above) >= 60 and above[-1].isalpha() and len(line) <= 15 and line[:1].islower()
+
+
 def _quote_end(lines: list[str], at: int) -> int:
     """Where the run of quoted lines at `at` ends. Blank lines do not end it."""
     end = at
     while at < len(lines) and _QUOTE.match(lines[at]):
         end = at + 1
-        at = _skip_blank(lines, end)
+        at = _skip_blank(lines, end + _is_spill(lines, end))
     return end
 
 
@@ -103,7 +111,10 @@ def _attribution(lines: list[str], at: int) -> tuple[str, int] | None:
             wrote, dated = bool(phrases.WROTE.search(text)), bool(_YEAR_OR_TIME.search(text))
             if below < len(lines) and _QUOTE.match(lines[below]):
                 only_a_name = len(text.split()) <= 6 and not _SENTENCE_END.search(text)
-                fits = (wrote and (opens or only_a_name or "@" in text)) or (dated and "@" in text)
+                addressed = "@" in text
+                fits = (
+                    (opens or only_a_name or dated or addressed) if wrote else dated and addressed
+                )
             else:  # with no quote marks below, it must be unmistakably a program's line
                 fits = wrote and opens and dated and ("@" in text or bool(_TIME.search(text)))
             return (text, below) if fits else None

@@ -94,6 +94,8 @@ def _effect(tag: str, attributes: str) -> str:
         return "hidden"
     if tag == "blockquote" and (_CITES.search(attributes) or not _INDENT_ONLY.search(attributes)):
         return "quote"
+    if "yahoo_quoted" in attributes:
+        return "quote"
     return "lines" if tag == "pre" or (attributes and _KEEPS_LINES.search(attributes)) else ""
 
 

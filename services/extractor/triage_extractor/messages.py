@@ -11,6 +11,7 @@ from triage_extractor.authentication import Verdict, authenticate
 from triage_extractor.automated import find_automated
 from triage_extractor.budget import Budget
 from triage_extractor.chains import Chain, read_chain
+from triage_extractor.footers import strip_group_footer
 from triage_extractor.headers import message_ids
 from triage_extractor.letters import Letter, open_mail, open_ticket
 from triage_extractor.senders import Sender, find_sender
@@ -60,6 +61,8 @@ def _attachment(reading: Reading, keep: Keep) -> Attachment:
 
 
 def _read_words(letter: Letter, body: str, sender: Sender, mail: Mail) -> tuple[Sender, Chain]:
+    if sender.route == "group":
+        body = strip_group_footer(body)
     doubted = sender.typed or sender.auth == "fail"
     from_staff = within(sender.mailbox.domain, mail.domains) and not doubted
     chain = read_chain(body, letter.subject, mail.domains, from_staff)

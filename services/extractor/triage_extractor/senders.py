@@ -27,6 +27,9 @@ _FORM_WORDS = re.compile(
     r"|formulario de contacto",
     re.I,
 )
+_FORM_TITLE = re.compile(
+    r"(?:\[[^\[\]]{1,60}\] )?(?:new (?:\w+ ){0,2}submission|(?:contact )?form submission)", re.I
+)
 _ADDRESS_LINE = re.compile(
     r"^[ *|-]{0,4}(?:(?:your|customer|contact|sender|ihre|votre|adresse) )?"
     r"(?:e-?mail(?:[ -]ad+ress?e?)?|courriel|correo(?: electrónico)?|from|reply[ -]to)"
@@ -94,7 +97,9 @@ def _through_form(letter: Letter, author: Mailbox, auth: Verdict, mail: Mail) ->
     if not (ours or says_form or fields) and _ROLE.match(customer.local):
         return None  # a business's mailing, with its own help desk in Reply-To
     named = customer.address in letter.body[:20_000].lower()
-    sure = fields or (says_form and listed) or ((ours or robot) and (says_form or named))
+    own_site = ours and "list-unsubscribe" not in letter.headers
+    titled = says_form and (listed or robot or bool(_FORM_TITLE.match(letter.subject)))
+    sure = fields or own_site or titled or ((ours or robot) and named)
     if not (sure or ours or robot):
         return None
     return Sender(customer, "fail" if auth == "fail" else None, True, "form" if sure else "robot")

@@ -4,7 +4,9 @@ import re
 
 import webencodings
 
-_CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
+_CONTROL = re.compile(
+    "[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u034f\u200b\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
+)
 _BREAK = re.compile("\r\n?|[\x0b\x0c\u2028\u2029]")
 _GAP = re.compile(r"\n{3,}")
 

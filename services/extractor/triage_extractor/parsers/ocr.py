@@ -17,7 +17,7 @@ _DPI = 200
 _MOST_PIXELS = 8_000_000
 _SMALL_PIXELS = 500_000  # a screenshot's letters are too small for tesseract
 _NOISE = 40  # the confidence below which a line is a photo's texture
-_UPRIGHT = 65
+_UPRIGHT = 75
 
 
 def _open(content: bytes) -> Image.Image:

@@ -57,13 +57,13 @@ def read_pdf(content: bytes, most_pages: int) -> Parsed:
                 if number == len(pages) and _is_scan(page, text):
                     scans.append(number)
                 pages.append(text)
-        if document.get_formtype() != raw.FORMTYPE_NONE:
-            pages.append(_form_values(content))
+        has_form = document.get_formtype() != raw.FORMTYPE_NONE
         embedded = map(document.get_attachment, range(document.count_attachments()))
         files = tuple((file.get_name(), bytes(file.get_data())) for file in embedded)
-    problem = (
-        None
-        if b"%%EOF" in content[-4096:] or b"%%EOF" in content.rstrip(b"\0")[-4096:]
-        else "The PDF is cut off."
-    )
+    problem = None if b"%%EOF" in content.rstrip(b"\0")[-4096:] else "The PDF is cut off."
+    if has_form:
+        try:
+            pages.append(_form_values(content))
+        except Exception:  # pypdf is stricter than PDFium, whose text is still good
+            problem = "What was typed into its form could not be read."
     return Parsed(tuple(pages), count, tuple(scans), files, problem)
