@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
+from triage_schemas.findings import Mark
 from triage_shared.expressions import decimal
 from triage_shared.sentences import split_sentences
 
@@ -21,12 +22,12 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 
 _CLAUSE = _words(
-    r"[;:()]| [-–—] |, (?!burnt)| (?=(?:but|though|although|however|while|whereas|except|so) )"
+    r"[;()]|(?<!keeping)(?<!keep):| [-–—] |, | (?=(?:but|though|although|however|while|whereas|except|so) )"
     r"| (?=and (?:i|we|i'm|i'd|i'll|we'll|we're|keep|keeping|return|returning|send|sending)\b)"
     r"| (?=not the )"
 )
 _KEEPS = _words(
-    r"(?<!n't )(?<!not )(?<!n't want to )\b(keep|keeping|kept|hang(ing)? on|hold(ing)? on)\b"
+    r"(?<!n't )(?<!not )(?<!n't want to )\b(keep|keeping|keepers?|kept|hang(ing)? on|hold(ing)? on)\b"
     r"(?! (it|them|on|\w+ing)\b)|\b(stays?|staying)\b(?! (on|down|hot|up|shut))|^(not|except) the "
     r"|\b(not|n't) (be )?(returning|sending)|^except\b|\b(apart from|other than)\b"
 )
@@ -37,6 +38,7 @@ _PRAISE = _words(
 )
 _NEGATION = _words(r"\b(not|never|stopped|hardly|cannot|no longer|doesnt|dont|wont)\b|n['’]t\b")
 _GOES_BACK = _words(r"\b(return\w*|refund\w*|back|exchang\w+|swap|replac\w+|money)\b")
+_NAME_ALONE = _words(r"(?:(?:and |& )?(?:the |an? |\d+ )?\w+ ?)(?:and (?:the )?\w+)?\.?")
 _EVERYTHING = _words(
     r"\b(whole|entire|complete) (order|lot|thing)|\bthe lot\b|\ball of it\b|\bboth (items|things)"
     r"|\b(return\w*|send\w*|refund\w*)( back| for)? (everything|it all)\b(?! else)"
@@ -47,6 +49,7 @@ _COUNTED = _words(
     rf"{_N} (?:out )?of (?:the|them|these|those|my|our|\d|{'|'.join(_WORDS)})"
     rf"|\b(?:just|only|return\w*|send\w*(?: back)?|keep\w*|refund|other|for) (?:the )?{_N}"
     r"(?= ?$|[.!?]| (?:back|please|that|which|and|are|is|for|broken|damaged)\b)"
+    r"|(?<!\w)[x×] ?(\d{1,2})\b|\b(?:qty|quantity)\W{0,2}(\d{1,2})\b"
     rf"|(?:^|\band ){_N} (?:w[ae]\w+|is|are|ha[sd]|have|arrived|came|broke\w*|crack\w*|chip\w*)\b"
 )
 
@@ -61,6 +64,19 @@ def _mood(clause: str) -> str:
         return "kept"
     plain = not (_NEGATION.search(clause) or _GOES_BACK.search(clause))
     return "praised" if plain and _PRAISE.search(clause) else "meant"
+
+
+def _clauses(sentence: str) -> Iterator[tuple[str, str]]:
+    """Each with its mood. A bare name, as in a list, takes the mood of the clause before it."""
+    mood = "meant"
+    for clause in map(str.strip, _CLAUSE.split(sentence)):
+        if (
+            not _NAME_ALONE.fullmatch(clause)
+            or _mood(clause) != "meant"
+            or _GOES_BACK.search(clause)
+        ):
+            mood = _mood(clause)
+        yield clause, mood
 
 
 def _units(
@@ -91,6 +107,7 @@ def pick_items(
     items: list[Item],
     returned: Iterable[Item],
     products: Mapping[str, re.Pattern[str]],
+    marks: Sequence[Mark] = (),
 ) -> dict[str, Any]:
     """No item named means all of them; no quantity means every unit that is not yet `returned`.
 
@@ -101,11 +118,8 @@ def pick_items(
         or _words(rf"\b{re.escape(item['name'].split(',')[0].split()[-1])}(e?s)?\b")
         for item in items
     }
-    clauses = [
-        (clause.strip(), _mood(clause.strip()))
-        for sentence in split_sentences(f"{text[:20_000]}\n\n{subject}")
-        for clause in _CLAUSE.split(sentence)
-    ]
+    words = f"{text[:20_000]}\n\n{subject}"
+    clauses = [clause for sentence in split_sentences(words) for clause in _clauses(sentence)]
     moods = {sku: {mood for c, mood in clauses if noun.search(c)} for sku, noun in nouns.items()}
     ordered = {item["sku"]: int(item["quantity"]) for item in items}
     several = {sku for sku in nouns if ordered[sku] > 1}
@@ -123,6 +137,13 @@ def pick_items(
     praised = {sku for sku in nouns if "praised" in moods[sku]} - kept
     if meant - praised:
         meant -= praised - several  # named once in passing, and said to be fine
+    # Of several items, one that the classifier's sentences leave out needs words of its own.
+    asking = " ".join(mark.sentence for mark in marks if mark.name != "keep")
+    keeping = " ".join(mark.sentence for mark in marks if mark.name == "keep")
+    asking += " ".join(clause for clause, _ in clauses if _GOES_BACK.search(clause))
+    doubtful = {sku for sku in meant if not nouns[sku].search(asking)}
+    doubtful = doubtful if doubtful < meant else set()
+    meant -= {sku for sku in doubtful if nouns[sku].search(keeping)}
     if _EVERYTHING.search(text):
         chosen = set(nouns) - kept
     elif meant:
@@ -136,14 +157,13 @@ def pick_items(
     gone: Counter[str] = Counter()
     for line in returned:
         gone[line["sku"]] += int(line["quantity"])
-    lines, unsure = [], not chosen
+    lines, unsure = [], not chosen or bool(doubtful & meant and not _EVERYTHING.search(text))
     for item in items:
         if (sku := item["sku"]) in chosen:
             unsure |= units[sku] is None
             left = max(ordered[sku] - gone[sku], 0)
             lines.append({**item, "units": min(units[sku] or left, left)})
     named = any(moods.values())
-    words = f"{subject}\n{text[:20_000]}"
     return {
         "lines": lines,
         "names": [

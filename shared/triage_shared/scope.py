@@ -114,7 +114,8 @@ class Scope(dict[str, Any]):
             message = self.ticket.message
             elsewhere = [m.sentence for m in self.found.requests if m.sentence not in message.text]
             words = "\n".join([message.text, *elsewhere])
-            return pick_items(message.subject, words, items, returned, self.config.products)
+            marks = (*self.found.requests, *self.found.signals)
+            return pick_items(message.subject, words, items, returned, self.config.products, marks)
 
         return pick
 

@@ -33,7 +33,7 @@ signals:
     description: Any hint of gas or carbon monoxide
     priority: urgent
     category: repair
-    threshold: 0.3
+    threshold: 0.6
     words:
       - \b(smell(s|ed|t|ing)?|whiff|stinks?|odou?r|reeks?) (of |like )?gas\b|\bgas(sy)? (leak\w*|smell|odou?r)
       - \b(monoxide|co) (alarm|detector) (\w+ ){0,2}(going off|went off|sounding)|\b(rotten|bad) eggs?\b
@@ -73,36 +73,49 @@ signals:
     categories: [repair]
     priority: high
   locked_out: {description: Locked out, categories: [repair, keys_access], priority: high}
-  threatened: {description: Threatened or harassed, priority: high, threshold: 0.4}
-  legal: {description: Legal or council action against us, threshold: 0.4}  # H24
-  damp: {description: Damp or mould, threshold: 0.4}
+  threatened: {description: Threatened or harassed, priority: high, threshold: 0.5}
+  legal: {description: Legal or council action against us, threshold: 0.5}  # H24
+  damp: {description: Damp or mould, threshold: 0.5}
   disputed_deduction: {description: Disputes a deduction from the deposit, categories: [deposit_move_out]}
   short_notice: {description: Leaving on short notice, categories: [deposit_move_out]}
   money_request:  # H25
     description: Wants money back, a reduction or their payments checked, or cannot pay
-    threshold: 0.4
-  not_allowed: {description: "Asks to sublet, take paying guests or smoke indoors", threshold: 0.4}
+    threshold: 0.5
+  not_allowed: {description: "Asks to sublet, take paying guests or smoke indoors", threshold: 0.5}
 
 fields:
   flat:  # H10
     label: your flat number
     pattern:
-      - >-
+      - >-  # after a word for a flat
         (?x: (?: \b(?:flat|flt|ap+art\w*ment|ap+t|unit|no|nr|number) (?![a-z]) [\s.:\#,-]{0,3}
-        (?: (?:number|num|no|nr)\b [\s.:\#]{0,3} )? (?:is\ )? | \# ) (\d{1,3})
+        (?: (?:number|num|no|nr|n°|nº) [\s.:\#]{0,3} )? (?:is\ )? | \# ) (\d{1,3})
         (?: [-/]?([a-h])\b | \ -?\ ?([b-h])\b(?![-'.]\w) | \ (a)(?=\s*(?:$|[^\w\s]|\n)|\ (?:and|is|has|here|the|i|we|my|in|at)\b) | (?![\w%]|[.,:/]\d) ) )
-      - (?<![\w£$.:/-])([1-9]\d?)([a-f])(?![\w/-])
+      - >-  # the same, in words
+        (?x: (?<!the\ )(?<!my\ )(?<!this\ )(?<!our\ ) \b(?:flat|apartment|apt\.?)\ (?:number\ )?
+        ((?:twenty|thirty|forty)(?:[\ -](?:one|two|three|four|five|six|seven|eight|nine))?
+        |one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w{3,5}teen)\b (?:\ ([b-h])\b)? )
+      - (?<![\w£$.:/-])([1-9]\d?)(?:-?([a-f])|\ ([b-d])|\ (a)(?=\s*(?:$|[,.)]|\n)))(?![\w/'-]|\.\w)  # 12B alone
+      - \b([1-9]\d?),? (?=Wrenhaven (?:Court|House))
+    bare:
+      - >-
+        (?x: (?: (?<=in\ ) | (?<=at\ ) | (?<=we're\ ) ) ([1-9]\d? | (?:twenty|thirty|forty)(?:[\ -]\w{3,5})?
+        |two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w{3,5}teen)
+        (?= [.,!)]?(?:$|\n) | [.,!)]\s | \ (?:and|so|but|by\ the\ way|btw)\b ) )
     sure:
-      - \b(my|our) (own )?(flat |one |place |address )?(is |number is |[,(:] ?)?§(?! neighbour)
-      - \b(i|we)('m|'re|m| am| are| live| rent| stay| moved| am living| are living)( (right|directly|just|below|above|underneath|upstairs|downstairs|next door|here|opposite|the tenants?))*( (in|into|at|of))? §
-      - \b(here|us|me|mine|ours) (in|at) §|§ here\b|\bthis is \w+( \w+)? (in|from|at) §|\b(my|our) (\w+ ){1,2}(in|at) §(?<!neighbour in §)(?<!neighbours in §)(?<!neighbor in §)(?<!friend in §)
-      - (\A|\n|[.!?] |thanks,? |regards,? |cheers,? )((?-i:[A-Z])[\w.'&-]* ?){0,3}([,(:-]|from|at)? ?§\)?\.?[ \t]*(\Z|\n|, (?-i:[A-Z]))(?<!noise from §)
+      - \b(my|our) (own )?(flat ?|one |place |address )?(is |number is |[,(:] ?)?§(?! neighbour)|\bmine('s| is) §
+      - \b(i|we)('m|'re|m| am| are| live| rent| stay| moved| am living| are living)( (now|right|directly|just|below|above|underneath|upstairs|downstairs|next door|here|opposite|the tenants?))*,?( (in|into|at|of))?( the)? §
+      - \b(here|of us|mine|ours|(keep\w*|wak\w+|driv\w+) (me|us) \w+) (in|at) §|§,? here\b|\bthis is \w+( \w+)? (in|from|at) §
+      - \b(my|our) (?!(\w+ )?(neighbou?r|friend))(\w+ ){1,2}(in|at) §|\b(complaint|letter|report|request|log|diary) (from|by) §|\b(from|tenant|address|complainant):[^\n]{0,30}§
+      - >-  # a signature
+        (\A|\n|[.!?] |thanks,? |regards,? |cheers,? )(?!noise|music|smell|dog|party|re\b|about)((?-i:[A-Z])[\w.'&-]* ?|& |and ){0,4}([,(:-]|from|at)? ?§\)?\.?[ \t]*(\Z|\n|, (?-i:[A-Z])|(?-i:[A-Z])\w+ (court|house))
       - (\A|\n|[.!?] )\w+( \w+)?(,| -| \() ?§\)?\.?\s*\Z
     reject:
-      - § (?-i:[A-Z])\w+ (road|rd|street|st|lane|avenue|close|way)\b|§ (bus|weeks?|days?|months?|years?|hours?|printer|glasses)\b
-      - \b(neighbou?rs?|man|woman|lady|bloke|guy|chap|couple|family|people|students|lads|lot|kids|person|residents?|friend|whoever|dog|party|noise|music|smoke)( \w+){0,4},? (in|at|from|of) §
+      - § (?-i:[A-Z])\w+ (road|rd|street|st|lane|avenue|close|way)\b|§ (bus|weeks?|days?|months?|years?|hours?|printer|glasses|fuses?|amps?)\b
+      - \b(neighbou?rs?|\w*man|lady|bloke|guy|chap|couple|family|people|students|lads|lot|kids|person|friend|whoever|dog|party|noise|music|smoke)( \w+){0,4},? (in|at|from|of) §
       - \b(upstairs|downstairs|next door|above( me| us)?|below( me| us)?|opposite|across the \w+),? (in |at |\(|is )?§
       - §('s| above| below| upstairs| downstairs| next door| opposite)\b|\b(knocked|knock|spoke|asked|told|tried|rang)( on| at| to| with)? §
+      - \b(ceiling|wall|coming|leak\w*|through|thru|down)( \w+)? (from|into) §|\b(used to \w+|previously|formerly|old|moved( here)? from|was)( (in|at))? §(?<!was §)
       - \b(reference|ref|code|error|order|invoice|ticket|bay|space|clause|section|page|item|form|job|fuse|size)\.?:? ?§
     sure_only: [neighbour_complaint]
   leaving_on:  # H24 with DEP-3

@@ -34,7 +34,7 @@ signals:
   exposure:  # H11
     description: Any hint of account takeover, or of one customer seeing another's data
     priority: urgent
-    threshold: 0.3
+    threshold: 0.6
     words:
       - \b(account|login|password|mailbox|api key)s? (\w+ ){0,3}(hacked|compromised|hijacked|stolen|taken over)\b
       - \bunauthori[sz]ed (access|log-?in|sign-?in)|\baccount takeover\b
@@ -53,7 +53,7 @@ signals:
   identity_change:
     description: Asks us to reset or remove two-factor, or to change the owner or their address
     categories: [account_access]
-    threshold: 0.4
+    threshold: 0.5
   asks_how: {description: Only asks how it is done, categories: [account_access, cancellation]}
   disputed: {description: Claims a double or wrong charge, categories: [billing]}
   refund: {description: Asks for money back, categories: [billing]}
@@ -62,20 +62,20 @@ signals:
 fields:  # H10
   account_id:
     label: your account number (ACC- and four digits, shown under Settings > Account)
-    pattern: (?<![a-z0-9])ACC[\s_.:#-]{0,4}(\d{2}) ?(\d{2})(?!\d)
+    pattern: (?<![a-z0-9])ACC[\s_.:#/-]{0,4}(\d) ?(\d)[ -]?(\d) ?(\d)(?!\d)
     format: ACC-{}
   invoice_id:
     label: the invoice number (INV- and five digits)
-    pattern: (?<![a-z0-9])INV(?:oice(?:[ ](?:no|nr|number))?)?[\s_.:#-]{0,4}(\d{2}) ?(\d) ?(\d{2})(?![.,]?\d)
+    pattern: (?<![a-z0-9])INV(?:oice(?:[ ](?:no|nr|number))?)?[\s_.:#/-]{0,4}(\d) ?(\d)[ -]?(\d)[ -]?(\d) ?(\d)(?![.,]?\d)
     format: INV-{}
   incident_id:
     label: the incident number (INC- and four digits)
-    pattern: (?<![a-z0-9])INC(?:ident(?:[ ](?:no|nr|number))?)?[\s_.:#-]{0,4}(\d{2}) ?(\d{2})(?![/-]?\d)
+    pattern: (?<![a-z0-9])INC(?:ident(?:[ ](?:no|nr|number))?)?[\s_.:#/-]{0,4}(\d) ?(\d)[ -]?(\d) ?(\d)(?![/-]?\d)
     reject: ['§\.? (all rights|\w+ (street|st|avenue|ave|road|rd)\b)']  # a company's Inc.
     format: INC-{}
   answer_id:
     label: the answer's number (ANS- and five digits, shown beneath the answer)
-    pattern: (?<![a-z0-9])ANS(?:wer(?:[ ](?:no|nr|number|id))?)?[\s_.:#-]{0,4}(\d{2}) ?(\d) ?(\d{2})(?!\d)
+    pattern: (?<![a-z0-9])ANS(?:wer(?:[ ](?:no|nr|number|id))?)?[\s_.:#/-]{0,4}(\d) ?(\d)[ -]?(\d)[ -]?(\d) ?(\d)(?!\d)
     format: ANS-{}
   credit_amount:  # H41
     label: the amount of credit

@@ -36,7 +36,7 @@ signals:
   hazard:  # H12
     description: Any hint of fire, smoke, sparks, overheating, shock, injury or another hazard
     priority: urgent
-    threshold: 0.3
+    threshold: 0.6
     words:
       - \b(caught|catch(es|ing)) (on )?fire\b|\bburst into flames?\b|\bwent up in (flames|smoke)\b
       - \belectric(al)? shock|\belectrocut|\b(gave|gives|giving) (me|us|him|her|my \w+) an? (\w+ )?shock\b
@@ -51,10 +51,10 @@ signals:
       - \b(explod\w+|burst|shards?|splinter\w*|chok\w+|swallow\w*|rash|hives|dizzy|hospital|doctor|vet)\b
       - \b(unsafe|danger\w*|hazard\w*|acrid|swollen|bulg\w+)\b
     harmless: [smoke (&|and|n|\+) cedar, burnt orange]
-  faulty: {description: The goods are defective, categories: [return, exchange]}
-  damaged: {description: The goods arrived broken, categories: [return, exchange]}
-  wrong_item: {description: We sent something else, categories: [return, exchange]}
-  changed_mind: {description: Any other stated reason, categories: [return, exchange]}
+  faulty: {description: The goods are defective, categories: [return, exchange], threshold: 0.25}
+  damaged: {description: The goods arrived broken, categories: [return, exchange], threshold: 0.25}
+  wrong_item: {description: We sent something else, categories: [return, exchange], threshold: 0.25}
+  changed_mind: {description: Any other stated reason, categories: [return, exchange], threshold: 0.25}
   not_received: {description: Says that the parcel has not come, categories: [order_status]}
   cancel: {description: Wants the order canceled, categories: [order_change]}
   new_address: {description: Wants it sent somewhere else, categories: [order_change]}
@@ -66,7 +66,7 @@ signals:
 fields:
   order_id:  # H10
     label: your order number (LF- and six digits)
-    pattern: (?<![a-z0-9])LF[\s_.:#-]{0,4}(\d{3})[ -]?(\d{3})(?!\d)
+    pattern: (?<![a-z0-9])L[ .]?F[\s_.:#/-]{0,4}(\d) ?(\d)[ -]?(\d)[ ,-]?(\d)[ -]?(\d) ?(\d)(?!\d)
     format: LF-{}
     categories: [return, exchange, billing, order_change, refund_status, order_status]
     search: [subject, body, attachment]

@@ -171,6 +171,9 @@ class Classifier:
             for found in marks
             if found.name not in known or category in (known[found.name].categories or [category])
         ]
+        for field in self._config.fields.values():  # of signals that exclude each other, one stays
+            rivals = sorted((m for m in marks if m.name in field.one_of), key=lambda m: m.score)
+            marks = [found for found in marks if found not in rivals[:-1]]
         in_scope = not any(found.name in ("out_of_scope", "machine") for found in marks)
         priorities = [self._config.categories[category].priority if in_scope else "low"]
         priorities += [p for m in marks if m.name in known and (p := known[m.name].priority)]

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,11 +18,12 @@ from triage_classifier.lessons import Lesson, Remixer, lesson_of, policy_lesson
 from triage_classifier.reading import Encoder, Floats, Reading
 from triage_shared.profile import Profile
 from triage_shared.profile.examples import Example
+from triage_shared.profile.model import Config
 
 _MOST_GRAMS = 30_000
 _FEWEST = 3  # examples that it takes to teach a tag or a policy line
 _NEVER = -30.0
-_TAG_C = 10.0
+_C = 10.0
 
 Read = tuple[Lesson, Reading]
 
@@ -61,6 +63,7 @@ def fit_read(profile: Profile, examples: list[Read], policies: list[Read] | None
     )
     asked = [dict.fromkeys({x.label or "", *x.tags}, 1.0) for x, _ in both]
     weights = fit_softmax(tfidf, vectors, _targets(asked, categories))
+    weights = np.hstack([weights, _fit_signals(profile.config, both, tfidf, vectors)])
     shares = [answer_shares(lesson.answers) for lesson, _ in both]
     counts = Counter(name for share in shares[: len(examples)] for name in share)
     lines = sorted(name for name, count in counts.items() if count >= _FEWEST)
@@ -102,6 +105,27 @@ def _targets(shares: list[dict[str, float]], names: list[str]) -> Floats:
     return np.asarray(targets / np.maximum(targets.sum(axis=1, keepdims=True), 1e-9))
 
 
+def _fit_signals(config: Config, texts: list[Read], tfidf: Any, vectors: Floats) -> Floats:
+    """For each signal, whether a whole text has it. All zero where too few examples tell."""
+    features = sparse.hstack([tfidf, sparse.csr_array(vectors)], format="csr")
+    weights = np.zeros((features.shape[1] + 1, len(config.signals)), np.float32)
+    for n, (name, signal) in enumerate(config.signals.items()):
+        said = [lesson.says(name, signal.categories) for lesson, _ in texts]
+        rows = [row for row, flag in enumerate(said) if flag is not None]
+        if (fitted := _logistic(features[rows], [bool(said[row]) for row in rows])) is not None:
+            weights[:, n] = fitted
+    return weights
+
+
+def _logistic(features: Any, flags: list[bool]) -> Floats | None:
+    """The weights and then the bias. A rare flag weighs more, so that it is not drowned."""
+    if not _FEWEST <= sum(flags) <= len(flags) - _FEWEST:
+        return None
+    balance = np.where(flags, (len(flags) / sum(flags)) ** 0.3, 1)
+    model = LogisticRegression(C=_C, max_iter=300).fit(features, flags, balance)
+    return np.append(model.coef_, model.intercept_).astype(np.float32)
+
+
 def _fit_tags(names: list[str], examples: list[Read]) -> tuple[Floats, NDArray[np.bool_]]:
     """Marked examples teach by their sentences, and flagged ones by their whole text."""
     marked = [(lesson, reading) for lesson, reading in examples if lesson.marked]
@@ -111,10 +135,8 @@ def _fit_tags(names: list[str], examples: list[Read]) -> tuple[Floats, NDArray[n
     weights[-1] = _NEVER
     for n, name in enumerate(names):
         flagged = [(r, dict(x.flags)[name]) for x, r in examples if name in dict(x.flags)]
-        labels = np.array([name in tagged for tagged in tags] + [flag for _, flag in flagged])
-        if _FEWEST <= labels.sum() <= len(labels) - _FEWEST:
-            vectors = np.stack(sentences + [focus(reading, None) for reading, _ in flagged])
-            balance = np.where(labels, (len(labels) / labels.sum()) ** 0.3, 1)
-            model = LogisticRegression(C=_TAG_C, max_iter=300).fit(vectors, labels, balance)
-            weights[:, n] = np.append(model.coef_, model.intercept_)
+        flags = [name in tagged for tagged in tags] + [flag for _, flag in flagged]
+        vectors = np.array(sentences + [focus(reading, None) for reading, _ in flagged])
+        if (fitted := _logistic(vectors, flags)) is not None:
+            weights[:, n] = fitted
     return weights, weights[-1] != _NEVER

@@ -34,6 +34,6 @@ def weigh(
 ) -> tuple[NDArray[np.int32], Floats]:
     """The columns that a text has, each once, and their weights, scaled to length 1."""
     found = np.sort(columns.take(hashes))
-    found = found[np.flatnonzero(np.diff(found, prepend=0))]
+    found = np.append(found[:1], found[1:][found[1:] != found[:-1]])
     values = rarity.take(found)
     return found, values / max(float(values @ values) ** 0.5, 1e-9)

@@ -34,9 +34,18 @@ def softmax(scores: Floats) -> Floats:
     return np.asarray(raised / raised.sum(axis=-1, keepdims=True))
 
 
+def sigmoid(scores: Floats) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * scores))
+
+
+def linear(vectors: Floats, weights: Floats) -> Floats:
+    """The last row of `weights` is the bias."""
+    return np.asarray(vectors @ weights[:-1] + weights[-1])
+
+
 def tag_scores(vectors: Floats, weights: Floats) -> Floats:
-    """Sentence by tag, each from 0 to 1. The last row of `weights` is the bias."""
-    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * (vectors @ weights[:-1] + weights[-1])))
+    """Sentence by tag, each from 0 to 1."""
+    return sigmoid(linear(vectors, weights))
 
 
 def focus(reading: Reading, asks: Floats | None) -> Floats:
@@ -48,7 +57,7 @@ def focus(reading: Reading, asks: Floats | None) -> Floats:
 
 @dataclass(frozen=True)
 class Heads:
-    """The text's heads score the categories, then the `taught_lines`, side by side."""
+    """The text's heads score the categories, the profile's signals and the `taught_lines`."""
 
     tag_weights: Floats
     taught_tags: NDArray[np.bool_]
@@ -64,7 +73,7 @@ class Heads:
 
     def text_scores(self, vector: Floats, text: str, tokens: list[list[int]]) -> Floats:
         rows, values = weigh(grams(text, tokens), self.gram_columns, self.gram_rarity)
-        by_vector = vector @ self.vector_weights[:-1] + self.vector_weights[-1]
+        by_vector = linear(vector, self.vector_weights)
         return np.asarray(by_vector + values @ self.gram_weights.take(rows, axis=0))
 
     def save(self, path: Path) -> None:

@@ -1,7 +1,7 @@
 """Examples as the classifier learns them: sentence by sentence, and remixed into messier mail."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from triage_shared.profile import Profile
@@ -9,6 +9,8 @@ from triage_shared.profile.examples import Example
 from triage_shared.sentences import sentence_spans, split_sentences
 
 Tagged = tuple[str, frozenset[str]]
+_ALSO = ("", "", "Also, ", "And ", "Separately, ", "PS ", "One more thing: ", "2) ")
+_NO_REQUEST = {"vague", "out_of_scope", "machine"}  # these mark the fallback category too
 
 
 @dataclass(frozen=True)
@@ -29,11 +31,18 @@ class Lesson:
     def tags(self) -> frozenset[str]:
         return frozenset().union(*(tags for _, tags in self.sentences))
 
+    def says(self, name: str, categories: Collection[str]) -> bool | None:
+        """Whether the text has a signal. None where that is unknown, or beside the point."""
+        if categories and self.label not in categories:
+            return None
+        return name in self.tags if self.marked else dict(self.flags).get(name)
+
 
 def lesson_of(example: Example) -> Lesson:
     def tags(start: int, end: int) -> frozenset[str]:
         inside = (s for s in example.spans if min(end, s.end) - max(start, s.start) > 1)
-        return frozenset(name for span in inside for name in span.names)
+        names = frozenset(name for span in inside for name in span.names)
+        return names | {example.label} if names & _NO_REQUEST else names
 
     text = example.text
     sentences = tuple((" ".join(text[a:b].split()), tags(a, b)) for a, b in sentence_spans(text))
@@ -62,11 +71,11 @@ class Remixer:
         chance = self._random.random
         if not (lesson.marked and self._filler):
             return lesson
-        if lesson.label != self._fallback and chance() < 0.15:
+        if lesson.label != self._fallback and chance() < 0.12:
             lesson = self._joined(lesson, self._random.choice(self._requests))
         sentences = [s for s in lesson.sentences if s[1] or chance() > 0.15]
         if lesson.label != self._fallback or chance() < 0.3:
-            for _ in range(self._random.choice((0, 0, 1, 1, 2, 3))):
+            for _ in range(self._random.choice((0, 0, 0, 1, 1, 2))):
                 place = self._random.choice(
                     (0, len(sentences), self._random.randint(0, len(sentences)))
                 )
@@ -78,10 +87,15 @@ class Remixer:
     def _joined(self, first: Lesson, second: Lesson) -> Lesson:
         if first.tags & second.tags:
             return first
-        request = tuple(sentence for sentence in second.sentences if sentence[1])
-        both = (
-            first.sentences + request if self._random.random() < 0.7 else request + first.sentences
-        )
+        pick = self._random.choice
+        (words, tags), *more = [sentence for sentence in second.sentences if sentence[1]]
+        *start, (last, last_tags) = first.sentences
+        if last_tags and self._random.random() < 0.3:  # both in one breath
+            one = f"{last.rstrip('.?!')}{pick((', and', ' and', ',', ', plus'))} {words}"
+            both = (*start, (one, last_tags | tags), *more)
+        else:
+            second_request = ((f"{pick(_ALSO)}{words}", tags), *more)
+            both = first.sentences + second_request
         label = min(str(first.label), str(second.label), key=self._order.index)
         return Lesson(both, label, marked=True)
 

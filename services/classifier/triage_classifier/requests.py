@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from triage_classifier.heads import Heads, focus, softmax, tag_scores
+from triage_classifier.heads import Heads, focus, linear, sigmoid, softmax
 from triage_classifier.reading import Floats, Reading
 from triage_classifier.signals import mark
 from triage_schemas.findings import Mark
 from triage_shared.profile import Profile
 
+_PULL, _URGENT_PULL = 0.6, 0.25
 _SECOND, _SECOND_SHARE = 0.6, 0.08
 _NEIGHBOURS = 0.4  # the weight of the nearest examples' labels, beside the head
 _SURE_SENTENCE, _FAMILIAR, _STRANGE = 0.85, 0.55, 0.3
@@ -36,12 +37,21 @@ class Requests:
         self._fallback = profile.config.classifier.fallback_category
         self._count = len(self._names)
         self._marked = bool(heads.taught_tags[: self._count].all())
+        # A signal's score is drawn towards the whole text's, but urgency can stand in one aside.
+        signals = profile.config.signals.values()
+        taught = heads.vector_weights[-1, self._count : self._count + len(signals)] != 0
+        pull = [_URGENT_PULL if signal.priority == "urgent" else _PULL for signal in signals]
+        self._by_text = np.array(pull, np.float32) * taught
 
     def of(self, reading: Reading) -> Asked:
-        tags = tag_scores(reading.vectors, self._heads.tag_weights)
-        vector = focus(reading, tags[:, : self._count] if self._marked else None)
+        tags = linear(reading.vectors, self._heads.tag_weights)
+        vector = focus(reading, sigmoid(tags[:, : self._count]) if self._marked else None)
         scores = self._heads.text_scores(vector, " ".join(reading.sentences), reading.tokens)
-        shares, lines = softmax(scores[: self._count]), scores[self._count :]
+        split = self._count + len(self._by_text)
+        shares, lines = softmax(scores[: self._count]), scores[split:]
+        signals = tags[:, tags.shape[1] - len(self._by_text) :]
+        signals += self._by_text * (scores[self._count : split] - signals.max(axis=0))
+        tags = sigmoid(tags)
         if self._marked:
             return Asked(reading, tags, vector, lines, *self._by_marks(reading, tags, shares))
         return Asked(reading, tags, vector, lines, *self._by_labels(reading, vector, shares))

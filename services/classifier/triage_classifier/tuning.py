@@ -22,7 +22,7 @@ from triage_shared.bert_graph import bert_graph
 from triage_shared.profile import Profile
 
 Tensor = Any
-_BATCH, _RATE, _SCALE, _DROPOUT = 16, 1.2e-4, 16.0, 0.1
+_BATCH, _RATE, _SCALE, _DROPOUT = 16, 1.5e-4, 16.0, 0.1
 
 
 class _Bert:
@@ -89,6 +89,7 @@ class _Business:
 
     def __init__(self, profile: Profile, bert: _Bert) -> None:
         self.categories, self.tags = list(profile.config.categories), tag_names(profile.config)
+        self.signals = profile.config.signals
         self.lines = [*profile.policies, ""]
         self.lessons = [lesson_of(example) for example in profile.examples]
         self.remixer = Remixer(profile, self.lessons, seed=0)
@@ -107,12 +108,16 @@ class _Business:
             middles = fn.normalize(total, dim=-1)
             self.weights[name] = fn.normalize(middles - middles.mean(0), dim=-1).requires_grad_()
         self.weights["bias"] = torch.full((len(self.tags),), -0.3, requires_grad=True)
+        self.weights["signals"] = torch.zeros(len(self.signals), whole.shape[1], requires_grad=True)
+        self.weights["signal_bias"] = torch.full((len(self.signals),), -0.1, requires_grad=True)
 
     def _targets(self, batch: Sequence[Lesson]) -> dict[str, Tensor]:
         tags = torch.zeros(len(batch), max(len(x.sentences) for x in batch), len(self.tags))
         known = torch.zeros_like(tags)
         category = torch.zeros(len(batch), len(self.categories))
         answer = torch.zeros(len(batch), len(self.lines))
+        said = [[x.says(name, s.categories) for name, s in self.signals.items()] for x in batch]
+        signals = torch.tensor([[-1.0 if flag is None else flag for flag in row] for row in said])
         for n, lesson in enumerate(batch):
             known[n, : len(lesson.sentences)] = float(lesson.marked)
             for place, (_, names) in enumerate(lesson.sentences):
@@ -123,7 +128,8 @@ class _Business:
                 category[n, [self.categories.index(name) for name in asked]] = 1 / len(asked)
             for line, share in answer_shares(lesson.answers).items():
                 answer[n, self.lines.index(line)] = share
-        return {"tags": tags, "known": known, "category": category, "answer": answer}
+        by_text = {"category": category, "answer": answer, "signals": signals.float()}
+        return {"tags": tags, "known": known, **by_text}
 
     def loss(self, batch: Sequence[Lesson], vectors: Tensor) -> Tensor:
         targets = self._targets(batch)
@@ -133,7 +139,12 @@ class _Business:
         )
         asks = scores[..., : len(self.categories)].amax(-1, keepdim=True).sigmoid().detach()
         whole = fn.normalize(((asks + FILLER_WEIGHT) * vectors).sum(1), dim=-1)
-        loss = 0.35 * loss
+        loss = 0.5 * loss + 0.7 * fn.binary_cross_entropy_with_logits(
+            _SCALE * (whole @ self.weights["signals"].T + self.weights["signal_bias"]),
+            targets["signals"].clamp(0),
+            (targets["signals"] >= 0).float(),
+            reduction="sum",
+        )
         for name in ("category", "answer"):
             loss -= (targets[name] * (_SCALE * whole @ self.weights[name].T).log_softmax(-1)).sum()
         return loss / _BATCH

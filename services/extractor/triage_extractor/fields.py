@@ -24,12 +24,14 @@ def _plain(text: str) -> str:
 def _find(spec: FieldSpec, text: str) -> Iterator[tuple[str, str, bool | None]]:
     """Each value with its words, and whether they confirm it (True) or rule it out (False)."""
     seen = set()
-    for match in spec.pattern.finditer(text) if spec.pattern else ():
+    for match in (m for p in (spec.pattern, spec.bare) if p for m in p.finditer(text)):
         start, end = match.span()
         around = f"{text[max(start - _CONTEXT, 0) : start]}§{text[end : end + _CONTEXT]}"
         verdict = None
         if spec.sure and spec.sure.search(around):
             verdict = True
+        elif match.re is spec.bare:
+            continue
         elif spec.reject and spec.reject.search(around):
             verdict = False
         if (value := normalise(spec, match)) and (value, verdict) not in seen:

@@ -26,7 +26,7 @@ def _failure(scope: Scope) -> Reasons:
     yield from scope.ticket.failures
     for receipt in scope.receipts.values():
         if error := receipt.error:
-            detail = f"{receipt.call} failed after {receipt.attempts} tries: {error.kind}: {error.message}"
+            detail = f"{receipt.call} failed, try {receipt.attempts}: {error.message}"
             yield Reason(code="tool_failure", detail=detail)
     for file in scope.ticket.message.attachments:
         if file.quarantined:
