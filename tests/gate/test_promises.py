@@ -51,6 +51,13 @@ We will re\u200bfund you.
 WE WILL REFUND YOU.
 We'll refund you, is that OK?
 You don't need to do anything as we will refund you.
+I'll get that refunded for you today.
+We are pleased to confirm your refund.
+We have decided to refund you.
+You won't be charged for this month.
+We'll deduct $20 from your next invoice.
+We'll also throw in a voucher.
+We'll send you a new kettle.
 """
 ISSUED = """
 I've refunded you.
@@ -119,6 +126,14 @@ You can cancel your order until it is dispatched.
 Please pay the $40 when you can.
 You should see the $49 charge on your statement.
 You can get a replacement key at our office.
+Refunds are sent to the original payment method.
+The 10% discount is applied automatically at checkout.
+The $49 is on your card as a temporary hold.
+You will receive an invoice for $249 next month.
+You'll have to pay £12 for the key.
+I'll give you a call about the refund.
+I'll chase your refund.
+We'll send you a new link.
 """
 
 

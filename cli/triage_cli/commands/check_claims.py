@@ -33,7 +33,7 @@ def check_claims(
     try:
         text = webencodings.decode(file.read(), "utf-8", errors="strict")[0]
     except UnicodeDecodeError:
-        raise UserError(f"{file.name} is not UTF-8; save it as UTF-8") from None
+        raise UserError("the file is not UTF-8; save it as UTF-8") from None
     score: Counter[tuple[bool, bool]] = Counter()
     unreadable = False
     for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
@@ -43,7 +43,7 @@ def check_claims(
             pair = Pair.model_validate_json(line)
         except ValidationError as error:
             claim = Claim(False, f"Line {number} cannot be read: {describe(error)}")
-            typer.echo(f"triage: {file.name}: {claim.why}", err=True)
+            typer.echo(f"triage: {claim.why}", err=True)
             unreadable = True
         else:
             claim = check_claim(pair.fact, pair.sentence, wait=True)

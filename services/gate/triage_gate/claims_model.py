@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 from scipy.special import erf, softmax
+from threadpoolctl import threadpool_limits
 from tokenizers import Tokenizer
 
 Array = NDArray[Any]
@@ -19,6 +20,7 @@ class Entailment:
     """One pair at a time, so that no result depends on a batch. Safe to share between threads."""
 
     def __init__(self, folder: Path) -> None:
+        threadpool_limits(1, "blas")  # on a busy machine, more threads are ten times slower
         self._config = config = json.loads((folder / "config.json").read_bytes())
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
         self._label = config["label2id"]["entailment"]

@@ -11,7 +11,7 @@ _WORDS = (
     "damaged day deal delay details difficult disappointed disappointing disappointment "
     "disruption do does doesn't email else expected experience experienced experiencing faulty "
     "flagging for from frustrated frustrating frustration further get getting had has hasn't "
-    "hassle have haven't having happened hear help helpful helps how i in inconvenience "
+    "hassle have haven't having happened hear help helpful helps how i if in inconvenience "
     "inconvenient is isn't issue it it's know late letting like me message more much must need "
     "needs of on other our out patience problem problems properly question questions raising "
     "reached reaching really report reporting right see should so sorted still stress stressful "
@@ -22,6 +22,7 @@ _WORDS = (
 _WORD = f"(?:{'|'.join(_WORDS.split())})"
 # One thing may be named: "your kettle", "the air fryer".
 _THING = r"(?:your|the|this) [a-z-]+(?: [a-z]+(?<!ed)(?<!s)(?<!free))?"
+_PLAIN = rf"(?: {_WORD}\b){{0,14}}"
 _TOPIC = rf"(?: (?:{_THING}|{_WORD})\b){{0,14}}"
 _I_AM = r"(?:i'm|i am|we're|we are)"
 _VERY = r"(?: (?:so|very|really|truly|sincerely|terribly|completely|do|always))*"
@@ -33,7 +34,7 @@ _FORMS = (
     rf"(?:that|this|it) (?:must be|must have been|sounds){_TOPIC}",
     rf"(?:if|should) (?:you|there|there's|anything|we|i|it|that)\b{_TOPIC}",
     r"(?:(?:please|just|do|simply|feel free to|don't hesitate to|do not hesitate to) )*"
-    rf"(?:reply|let (?:us|me) know|get in touch|contact us|reach out|write back|ask){_TOPIC}",
+    rf"(?:reply|let (?:us|me) know|get in touch|contact us|reach out|write back|ask){_PLAIN}",
     rf"(?:{_I_AM}|(?:i|we)(?:'ll|'d| will| would) be){_VERY} (?:happy|glad|here) to help",
     r"have an? (?:good|great|nice|lovely|wonderful) (?:day|week|weekend|evening)",
     r"(?:hi|hello|dear)(?: [a-z]+)?|(?:kind|best|warm) (?:regards|wishes)|take care",

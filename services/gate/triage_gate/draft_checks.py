@@ -120,7 +120,10 @@ class DraftChecks:
     def _unsourced_figure(
         self, text: str, cited: list[Fact], grounds: Grounds, author: str
     ) -> str | None:
-        if not (stated := _quantities(text, author != "template")):
+        stated = _quantities(text, False)
+        if author != "template":  # "two weeks" is a figure; "the two of them" is only words
+            stated = [*stated, *(figure for figure in _quantities(text, True) if figure.kind)]
+        if not stated:
             return None
         sources = [self._known(grounds), *(fact.text for fact in cited)]
         sources += [str(action.amount) for action in grounds.actions]
@@ -196,10 +199,12 @@ def _promised(text: str, promise: Promise, grounds: Grounds) -> Iterator[Caution
 _checks_of = cache(DraftChecks)
 
 
-def _closest_fact(sentence: str, facts: list[Fact]) -> Fact | None:
+def _closest_fact(sentence: str, facts: list[Fact], about_an_action: bool) -> Fact | None:
     """The fact that a reviewer's sentence quotes or rewords, if there is one."""
     if quoted := next((fact for fact in facts if quotes(fact.text, sentence)), None):
         return quoted
+    if about_an_action and not any(q.kind in PERIODS for q in _quantities(sentence, True)):
+        return None
     words = stems(without_courtesy(sentence).lower())
     best = max(facts, key=lambda fact: len(words & stems(fact.text.lower())), default=None)
     close = best and len(words & stems(best.text.lower())) >= max(3, len(words) / 2)
@@ -215,11 +220,15 @@ def check_edit(
     """
     before = {s.text: s for s in decision.draft.sentences} if decision.draft else {}
     policy = [line.as_fact() for line in profile.policies.values()]
-    facts = list(dict.fromkeys([*decision.facts, *policy]))
+    # What was proposed is no guide to what may be said once it is approved.
+    proposals = [action.wording.get("proposed", "") for action in decision.actions]
+    standing = [f for f in decision.facts if not any(quotes(words, f.text) for words in proposals)]
+    facts = list(dict.fromkeys([*standing, *policy]))
     sentences, changed = [], {}
     for words in split_sentences(text):
         if words not in before and words not in changed:
-            fact = _closest_fact(words, facts)
+            promise = find_promise(words) if decision.actions else None
+            fact = _closest_fact(words, facts, bool(promise and not promise.conditional))
             changed[words] = Sentence(text=words, facts=(fact.id,) if fact else ())
             before[words] = changed[words] if fact in decision.facts else Sentence(text=words)
         sentences.append(before[words])

@@ -29,7 +29,7 @@ _IDIOMS = {
     rf"\b(?:once|one)(?= (?:a|per|every|each) {_PERIOD})": "1 time",
     rf"\btwice(?= (?:a|per|every|each) {_PERIOD})": "2 times",
     rf"\b(within|for|in|of|to|than|least|takes?|lasts?) an?(?= {_PERIOD})": r"\1 1",
-    rf"\bone(?=[ -](?:{_PERIOD}|percent|dollar|pound|euro))": "1",
+    rf"(?<!ty[ -])\bone(?=[ -](?:{_PERIOD}|percent|dollar|pound|euro))": "1",
     r"\bper cent\b": "percent",
 }
 _NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"

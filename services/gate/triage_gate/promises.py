@@ -20,8 +20,10 @@ KINDS = {
     "waiver": r"waiv\w+|writ\w+ off",
 }
 
-_SUM = r"(?:[$£€] ?\d[\d,.]*|\d[\d,.]* ?(?:dollars|pounds|euros|usd|gbp|eur))"
-_ITSELF = r"\b(?! (?:request|polic|form|detail|label|email|status|team|quer|question))"
+_SUM = r"(?:[$£€] ?\d[\d,.]*+|\d[\d,.]* ?(?:dollars|pounds|euros|usd|gbp|eur))"
+_ITSELF = (
+    r"\b(?! (?:request|polic|form|detail|label|email|status|team|quer|question|instruc|prefer))"
+)
 _OWED = (
     r"(?:(?:refund|credit(?! card)|compensation|reimbursement|repayment|discount|voucher|coupon"
     r"|gift card|goodwill \w+|rent reduction|free month)s?|\d+ ?% off|\w+ months? (?:for )?free)"
@@ -37,12 +39,19 @@ _SO = (
     r"|(?:go|gone|went) ahead and)){0,3}"
 )
 _NEAR = r"(?: [^ ]+){0,8}?"
-_WE = r"(?:we|i|(?:our|my|the|a) (?:\w+ )?(?:team|colleague|manager|landlord))"
+# Between a verb and its object: "a full refund", but not "a call about the refund".
+_OBJECT = (
+    r"(?: (?:(?:payment|sum|total) of|(?!(?:about|for|of|on|with|to|into|at|who|as|regarding)\b)"
+    r"[^ ]+)){0,6}?"
+)
+_NEW = r"an? (?:brand )?new (?!link|pass|code|invit|invoice|email|label|copy|date|time|quote)\w+"
+_WE = r"(?:we|i|(?:our|my|the|a) (?:\w+ )?(?:team|colleague|manager))"
 _HAVE = rf"\b{_WE}{_SO}(?:'ve| have| has)?{_SO}"
 _BEEN = rf"(?:(?:'s| has| have| had){_SO} been|'s| was| were| is| are| got){_SO}"
 _WILL = (
-    rf"(?:\b{_WE}{_SO}(?:'ll| will| shall| can|'d like to| would like to|'ve agreed to"
-    rf"| have agreed to| promise to|(?:'re|'m| are| am|'d be|'ll be| will be| would be){_SO}"
+    rf"(?:\b{_WE}{_SO}(?:'ll| will| shall| can|'d like to| would like to| promise to"
+    rf"|(?:'ve| have)? (?:agreed?|decided) to"
+    rf"|(?:'re|'m| are| am|'d be|'ll be| will be| would be){_SO}"
     rf" (?:going|happy|glad|pleased|able) to)|\blet me|^happy to){_SO}"
 )
 _WILL_BE = rf"(?:'ll| will| shall| should| is going to){_SO} be{_SO}"
@@ -51,7 +60,7 @@ _WE_ARE = rf"\b{_WE}(?:'re|'m| are| am| is|'ll be| will be){_SO}"
 
 def _done(verbs: str, thing: str) -> str:
     return (
-        rf"{_HAVE} (?:{verbs}){_NEAR} {thing}(?!\w)"
+        rf"{_HAVE} (?:{verbs}){_OBJECT} {thing}(?!\w)"
         rf"|(?<!\w){thing}{_NEAR}{_BEEN} (?:{verbs})\b|^(?:your |full )?{thing} (?:{verbs})\W*$"
     )
 
@@ -64,17 +73,21 @@ _BACK = "refunded|credited|reimbursed|compensated"
 _HOME = r"(?:back )?(?:in|on|into) your (?:\w+ )?(?:bank|account|card|paypal)"
 _SAID_DONE: dict[ActionState, re.Pattern[str]] = {
     "settled": _any(
-        _done("paid|applied|added|deposited|completed?|settled", _OWED),
+        _done("paid|applied|added|deposited|completed?|settled|done", _OWED),
         _done("repaid|returned|paid back|paid to you|put back", rf"(?:{_OWED}|{_CASH})"),
-        rf"(?:{_OWED}|{_CASH}){_NEAR} (?:is|are|should (?:now|already) be){_SO} {_HOME}",
+        rf"(?:{_OWED}|money|funds){_NEAR} (?:is|are|should (?:now|already) be){_SO} {_HOME}",
+        rf"{_CASH}{_NEAR} (?:is|are){_SO} back {_HOME}",
         rf"{_OWED}{_NEAR} ha(?:s|ve){_SO} (?:gone through|cleared|landed|reached)",
         rf"{_HAVE} (?:paid you|put{_NEAR} {_HOME})",
     ),
     "issued": _any(
         _done("issued|sent|processed|initiated|transferred|released|given|made", _OWED),
         _done("sent back|sent you|reversed|released|transferred back", rf"(?:{_CASH}|payment)"),
+        _done("sent|transferred", "your money"),
         _done("sent|shipped|dispatched|posted", _GOODS),
-        rf"(?:{_GIVEN}|{_CASH}){_NEAR}(?:'s| is| are){_SO} (?:on (?:its|their|the) way|coming)",
+        rf"{_OWED}{_NEAR} (?:went|has gone) out|{_HAVE} put{_OBJECT} {_OWED} through",
+        rf"^(?:{_BACK}) in full",
+        rf"(?:{_GIVEN}|{_CASH}|{_NEW}){_NEAR}(?:'s| is| are){_SO} on (?:its|their|the) way",
         rf"(?:{_HAVE}|\bbeen{_SO}|\bwas{_SO}|\bwere{_SO}) (?:{_BACK})\b",
     ),
     "approved": _any(
@@ -85,29 +98,41 @@ _SAID_DONE: dict[ActionState, re.Pattern[str]] = {
         _done("changed|updated", "(?:delivery|shipping) address"),
         rf"{_HAVE} (?:approved|authori[sz]ed) (?:it|this|that|{_SUM})",
         rf"\b(?:it|this|that){_BEEN} approved|\bconsider (?:it|this|that) (?:{_BACK}|approved)",
-        rf"\bhere(?:'s| is) (?:an?|your){_NEAR} {_OWED}|\bplease accept{_NEAR} (?:{_OWED}|{_SUM})",
+        rf"\bhere(?:'s| is) (?:an?|your){_OBJECT} {_OWED}",
+        rf"\bplease accept{_NEAR} (?:{_OWED}|{_SUM})",
     ),
 }
+# Any other verb that takes a refund as its object gives it.
+_WEIGHS = (
+    r"(?:look|check|ask|request|chase|consider|review|discuss|need|see|find|keep|note|mention|pass"
+    r"|raise|forward|escalate|explain|track|trace|calculate|work|cancel|be|have|not|never|\w+ly)\b"
+)
 _SAID_TO_COME = _any(
     rf"{_WILL} (?:refund|credit|reimburse|compensate|repay|waive|write off|pay you)\b",
-    rf"{_WILL} (?:issue|send|ship|pay|give|process|offer|apply|add|arrange|approve|provide|get you"
-    rf"|put|sort out|organi[sz]e|make sure you get){_NEAR} (?:{_GIVEN}|{_SUM})(?!\w)",
-    rf"{_WILL} (?:return|cover|reverse|release|(?:send|pay|give)(?={_NEAR} back)){_NEAR} {_CASH}",
-    rf"{_WILL} (?:(?:take|knock){_NEAR} {_SUM} off|(?:replace|exchange|swap) (?:it|them)\b"
-    rf"|cancel (?:it|(?:your|the) (?:order|subscription)|order))",
+    rf"{_WILL} (?!{_WEIGHS})\w+{_OBJECT} (?:{_GIVEN}|{_CASH} back)(?!\w)",
+    rf"{_WILL} (?:issue|send|pay|give|offer|transfer|deduct|take off){_OBJECT} {_SUM}",
+    rf"{_WILL} (?:return|cover|reverse|release){_OBJECT} {_CASH}",
+    rf"{_WILL} (?:(?:take|knock){_OBJECT} {_SUM} off|(?:replace|exchange|swap) (?:it|them)\b"
+    r"|cancel (?:it|(?:your|the) (?:order|subscription)|order)|reduce your (?:rent|bill|fee)"
+    rf"|(?:send|ship)(?: you| out)* {_NEW}|(?:get|have|see){_NEAR} (?:{_BACK})"
+    rf"|make (?:it|this) (?:right|up){_NEAR} {_GIVEN})",
     rf"{_WE_ARE} (?:refunding|crediting|reimbursing|waiving|cancell?ing|(?:issuing|processing"
-    rf"|sending|giving|offering|arranging|applying){_NEAR} {_GIVEN})",
-    rf"\byou(?:'ll| will| should| can| are going to|'re going to){_SO} (?:get|receive|see|have"
-    rf"|expect|be getting|be receiving){_NEAR} (?:{_GIVEN}|{_SUM}|{_CASH} back)",
-    rf"\bexpect{_NEAR} (?:{_GIVEN}|{_CASH} back)",
-    rf"\byou(?:'re| are){_SO} (?:getting|entitled to|owed|due){_NEAR} (?:{_OWED}|{_SUM})",
+    rf"|sending|giving|offering|arranging|applying){_OBJECT} {_GIVEN})",
+    rf"\byou(?:'ll| will| should| can(?! get)| are going to|'re going to){_SO} (?:get|receive|see"
+    rf"|have|be getting|be receiving){_OBJECT} (?:{_GIVEN}|your money|{_CASH} back|{_SUM}(?! \w*"
+    r"(?:charge|fee|pay)))",
+    rf"\b(?:you can get|expect){_OBJECT} (?:{_OWED}|{_CASH} back)",
+    rf"\b(?:you(?:'re| are){_SO} (?:getting|entitled to|owed|due)|we owe you){_OBJECT}"
+    rf" (?:{_OWED}|{_SUM})",
+    r"\byou (?:won't|will not) (?:be (?:charged|billed) for|(?:have|need) to pay) (?:this|the|it)\b"
+    r"|(?:'s| is) on (?:us|the house)\W*$",
     rf"(?:{_WILL_BE}| is being| are being|'re being) (?:{_BACK}|waived|cancell?ed)\b",
     rf"{_GIVEN}{_NEAR}(?:{_WILL_BE}| is being) (?:issued|paid|sent|shipped|applied|processed|added"
     r"|approved|made|given|deducted|with you)",
     rf"{_CASH}{_NEAR}{_WILL_BE} (?:returned|reversed|(?:paid|sent) back|back|with you|{_HOME})",
     rf"(?:{_GIVEN}|money|funds){_NEAR} (?:will|should){_SO} (?:reach|arrive|appear|show|land|hit"
     r"|follow|go (?:back|out|through)|ship)",
-    rf"{_OWED} is guaranteed|\bguarantee{_NEAR} {_OWED}",
+    rf"{_OWED} is guaranteed|\bguarantee{_OBJECT} {_OWED}",
 )
 
 _AFTER = r"\b(?:once|if|when|until|unless|after|whether|as soon as|provided|before|should it)\b"
@@ -131,6 +156,8 @@ _DENIED = re.compile(
     r"|information|form|label|email|link|message|question)s? (?:on|about|for|of|regarding)\b"
 )
 _NONE_OF = re.compile(r"\bno(?: \w+)? $|(?:n't|\bnot) $")
+# How refunds work in general, or what happened when the customer bought.
+_GENERAL = re.compile(r"^(?:\w+ )?(?<!your )(?:refunds|credits|exchanges) |\bat checkout\b")
 _QUESTION = re.compile(r"(?:would|could|can|shall|should|do|did|has|have|is|was|wh\w+) [^,;:]*\?")
 _HABIT = re.compile(r"\b(?:is|are) (?!now|already)")
 
@@ -155,6 +182,8 @@ def _asserts(pattern: re.Pattern[str], clause: str) -> re.Match[str] | None:
 
 
 def _state(clause: str, awaits_approval: bool) -> ActionState | None:
+    if _GENERAL.search(clause):
+        return None
     for state, pattern in _SAID_DONE.items():
         match = _asserts(pattern, clause)
         if match and not (awaits_approval and _HABIT.search(match[0])):
