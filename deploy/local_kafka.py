@@ -111,7 +111,7 @@ class LocalKafka(Process):
         file = self.folder / "server.properties"
         lines = "".join(f"{name}={value}\n" for name, value in self.properties.items())
         file.write_text(_escaped(lines))
-        java: list[str] = [*_JAVA, "-cp", f"{jars()}/*"]
+        java = [*_JAVA, "-cp", f"{jars()}/*"]
         if not (self.folder / "data" / "meta.properties").exists():
             options = ("-t", CLUSTER_ID, "-c", file, *self.format_options)
             _run([*java, "kafka.tools.StorageTool", "format", *options])
