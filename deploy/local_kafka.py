@@ -113,7 +113,7 @@ class LocalKafka(Process):
         file.write_text(_escaped(lines))
         java = [*_JAVA, "-cp", f"{jars()}/*"]
         if not (self.folder / "data" / "meta.properties").exists():
-            options = ("-t", CLUSTER_ID, "-c", file, *self.format_options)
+            options = ["-t", CLUSTER_ID, "-c", str(file), *self.format_options]
             _run([*java, "kafka.tools.StorageTool", "format", *options])
         self.command = [*java, "kafka.Kafka", file]
 
