@@ -22,12 +22,13 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 
 _CLAUSE = _words(
-    r"[;()]|(?<!keeping)(?<!keep):| [-–—] |, | (?=(?:but|though|although|however|while|whereas|except|so) )"
+    r"[;()]|(?<!keeping)(?<!keep):| [-–—] |, "
+    r"| (?=(?:but|though|although|however|while|whereas|except|so) )"
     r"| (?=and (?:i|we|i'm|i'd|i'll|we'll|we're|keep|keeping|return|returning|send|sending)\b)"
     r"| (?=not the )"
 )
 _KEEPS = _words(
-    r"(?<!n't )(?<!not )(?<!n't want to )\b(keep|keeping|keepers?|kept|hang(ing)? on|hold(ing)? on)\b"
+    r"(?<!n't )(?<!not )(?<!n't want to )\b(keep|keeping|keepers?|kept|(hang|hold)(ing)? on)\b"
     r"(?! (it|them|on|\w+ing)\b)|\b(stays?|staying)\b(?! (on|down|hot|up|shut))|^(not|except) the "
     r"|\b(not|n't) (be )?(returning|sending)|^except\b|\b(apart from|other than)\b"
 )

@@ -11,7 +11,7 @@ from triage_schemas.findings import Mark
 from triage_shared.profile import Profile
 
 _PULL, _URGENT_PULL = 0.6, 0.25
-_SECOND, _SECOND_SHARE = 0.6, 0.08
+_SECOND, _SECOND_SHARE = 0.85, 0.12
 _NEIGHBOURS = 0.4  # the weight of the nearest examples' labels, beside the head
 _SURE_SENTENCE, _FAMILIAR, _STRANGE = 0.85, 0.55, 0.3
 

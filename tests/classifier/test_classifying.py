@@ -1,0 +1,115 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
+import pytest
+
+from tests.routing.given import bundled
+from triage_classifier.classify import Classifier
+from triage_classifier.model import open_model
+from triage_cli.evaluation.scoring import score
+from triage_schemas.message import Message, Passage
+from triage_shared.caching import built_once
+from triage_shared.settings import Settings
+
+BUSINESSES = ("store", "saas", "property")
+
+
+@cache
+def classifier(business):
+    return Classifier(bundled(business), *open_model(bundled(business), Settings()))
+
+
+def classify(business, text, **more):
+    return classifier(business).classify(Message(sender="ana@example.test", text=text, **more))
+
+
+@pytest.mark.parametrize("business", BUSINESSES)
+async def test_the_development_cases_meet_every_target(business, tmp_path):
+    folder, path = bundled(business).folder, tmp_path / "cases.jsonl"
+    path.write_bytes(
+        b"".join((folder / f).read_bytes() for f in ("cases.jsonl", "more-cases.jsonl"))
+    )
+    card = await score(bundled(business), path, {})
+    assert {measure.name: measure.shown for measure in card.measures if not measure.met} == {}
+
+
+@pytest.mark.parametrize("business", BUSINESSES)
+def test_no_scored_case_is_a_training_example(business):
+    def words(text):
+        return " ".join(text.lower().split())
+
+    taught = "\n".join(words(example.text) for example in bundled(business).examples)
+    files = [
+        *bundled(business).folder.glob("*cases.jsonl"),
+        bundled(business).folder / "holdout.jsonl",
+    ]
+    tickets = [
+        json.loads(line)["ticket"] for path in files for line in path.read_text().splitlines()
+    ]
+    long = [ticket for ticket in tickets if len(ticket.get("body", "")) > 60]
+    assert [ticket["id"] for ticket in long if words(ticket["body"]) in taught] == []
+
+
+def test_a_hazard_at_the_end_of_a_very_long_mail_is_found():
+    diary = " ".join(f"On day {n} we walked {n % 17} miles." for n in range(1500))
+    found = classify(
+        "store", f"{diary} Also the toaster left a black singe on the wall. {diary[:7000]}"
+    )
+    assert found.priority == "urgent"
+    assert "too long" in found.doubts[0]
+
+
+def test_a_hazard_only_in_an_attachment_is_found():
+    note = Passage(
+        place="attachment", text="Hall tidy. Bare copper showing at the bathroom switch."
+    )
+    found = classify("property", "Which day are the bins collected?", passages=(note,))
+    assert (found.priority, found.category) == ("urgent", "repair")
+
+
+def test_a_request_only_in_an_attachment_is_read():
+    letter = Passage(place="attachment", text="Please end our subscription for ACC-1012.")
+    assert classify("saas", "See attached.", passages=(letter,)).category == "cancellation"
+
+
+def test_a_hazard_in_quoted_history_is_not_raised_again():
+    old = Passage(place="quoted", text="There is a strong smell of gas.")
+    assert classify("property", "When is rent due?", passages=(old,)).priority == "normal"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Der Wasserkocher wird sehr heiß und riecht verbrannt, bitte helfen Sie mir.",
+        "Quiero devolver la tostadora porque no funciona.",
+        "Je voudrais savoir où se trouve ma commande.",
+        "주문한 주전자에서 연기가 납니다",
+        "Where is my order? Czajnik zaczął się wczoraj dymić i iskrzyć.",
+    ],
+)
+def test_a_language_that_the_model_cannot_read_is_never_guessed_at(text):
+    assert "cannot read" in classify("store", text).doubts[0]
+
+
+@pytest.mark.parametrize(
+    "text", ["wen wil my ordr arive pls", "Where is LF-100234?\nJosé Ñúñez García"]
+)
+def test_bad_spelling_and_names_are_still_english(text):
+    assert classify("store", text).doubts == ()
+
+
+def test_a_person_who_mentions_automatic_mail_is_no_machine():
+    found = classify("store", "I'm out of the office until Monday, so please hold my parcel.")
+    assert found.in_scope
+
+
+def test_a_file_is_built_once_however_many_want_it(tmp_path):
+    builds = []
+
+    def build(path):
+        builds.append(path.write_text("whole"))
+
+    with ThreadPoolExecutor(8) as pool:
+        read = pool.map(lambda _: built_once(tmp_path / "a.txt", build).read_text(), range(8))
+    assert (list(read), len(builds)) == (["whole"] * 8, 1)
