@@ -50,6 +50,7 @@ def _train(folder: Path) -> None:
 async def _transport(name: str, server: Server) -> None:
     store = open_profile("store")
     for batch_tool in (None, "lookup_many"):
+        how = "together" if batch_tool else "apart"
         update = {"server": server.model_copy(update={"batch_tool": batch_tool})}
         profile = replace(store, config=store.config.model_copy(update=update))
         async with aclosing(
@@ -62,7 +63,7 @@ async def _transport(name: str, server: Server) -> None:
                 each = (time.perf_counter() - started) / count * 1000
                 if count > 1:  # the first opens the session
                     print(
-                        f"MCP {name}, {count} {'together' if batch_tool else 'apart'}: {each:.2f} ms each"
+                        f"MCP {name}, {count} {how}: {each:.2f} ms each"
                     )
 
 
