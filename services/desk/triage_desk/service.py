@@ -49,12 +49,12 @@ def _listen(settings: DeskSettings) -> socket.socket:
 async def serve(
     profile: Profile, settings: Settings, runtime: Runtime, open_steps: OpenSteps
 ) -> None:
-    async with (
-        open_desk(profile, settings) as desk,
-        open_app(desk, settings, runtime.bus.publish, open_steps) as app,
-    ):
+    async with contextlib.AsyncExitStack() as stack:
+        desk = await stack.enter_async_context(open_desk(profile, settings))
+        listener = stack.enter_context(_listen(desk.settings))
+        site = open_app(desk, settings, runtime.bus.publish, open_steps)
         config = uvicorn.Config(
-            app,
+            await stack.enter_async_context(site),
             lifespan="off",
             log_config=None,
             access_log=False,
@@ -62,11 +62,13 @@ async def serve(
             timeout_graceful_shutdown=5,
         )
         server, take = _Server(config), partial(take_batch, desk, runtime.bus)
-        with _listen(desk.settings) as listener:
-            async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(server.serve([listener]))
-                tasks.create_task(run_workers(desk, runtime))
-                for group, names in _GROUPS.items():
-                    tasks.create_task(runtime.consume(group, names, take, retry_on=UNAVAILABLE))
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(server.serve([listener]))
+            tasks.create_task(run_workers(desk, runtime))
+            for group, names in _GROUPS.items():
+                tasks.create_task(runtime.consume(group, names, take, retry_on=UNAVAILABLE))
+            try:
                 await runtime.stopping.wait()
+            finally:  # a failed task stops the others too, even one that misses its cancellation
+                runtime.stopping.set()
                 server.should_exit = True

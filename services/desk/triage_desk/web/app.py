@@ -80,7 +80,7 @@ async def open_app(
                 *insights.routes(settings),
                 *trial.routes(desk, trials),
                 *api.ROUTES,
-                Route("/mcp", assistant),
+                Route("/mcp", assistant, methods=["POST"]),
                 Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
             ],
             exception_handlers=dict.fromkeys(

@@ -1,7 +1,7 @@
 """The MCP server for an assistant. It files and reads tickets, and cannot approve, send or pay."""
 
 import asyncio
-import contextlib
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Annotated
@@ -87,11 +87,10 @@ class _Tools:
         await self._publish(
             [Record(topics.INBOUND, ticket.model_dump_json().encode(), key_of(name))]
         )
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(wait_seconds):
-                while not await search.named(self._store, name):
-                    await asyncio.sleep(0.1)
-        return await self._result(name) or Result(ticket_id=name)
+        deadline = time.monotonic() + wait_seconds
+        while not (result := await self._result(name)) and time.monotonic() < deadline:
+            await asyncio.sleep(0.1)
+        return result or Result(ticket_id=name)
 
     async def get_result(self, ticket_id: str) -> Result:
         """A ticket's state and decision, by its id, its desk reference or its case id."""
@@ -133,7 +132,9 @@ class _Door:
 
 @asynccontextmanager
 async def open_assistant(desk: Desk, publish: Publish) -> AsyncIterator[ASGIApp]:
-    server: MCPServer[None] = MCPServer("triage", instructions=_INSTRUCTIONS, log_level=None)
+    server: MCPServer[None] = MCPServer(
+        "triage", instructions=_INSTRUCTIONS, log_level=None, subscriptions=False
+    )
     tools = _Tools(desk, publish)
     server.add_tool(tools.triage_ticket, annotations=ToolAnnotations(destructive_hint=False))
     for tool in (tools.get_result, tools.list_queue, tools.find_related_case):

@@ -1,0 +1,139 @@
+"""The desk's pages with many tickets stored, and Redis's memory for each ticket.
+
+python -m benchmarks.desk [--tickets N]
+"""
+
+import argparse
+import asyncio
+import json
+import random
+import statistics
+import tempfile
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import httpx2
+
+from deploy.local_redis import LocalRedis
+from deploy.processes import free_port
+from deploy.servers import open_servers
+from deploy.services import Fleet
+from triage_cli.profiles import open_profile
+from triage_cli.wiring import open_steps
+from triage_desk.access import users
+from triage_desk.access.sessions import Sessions
+from triage_desk.desk import Desk, open_desk
+from triage_desk.intake.decisions import take_decision
+from triage_desk.web.visits import COOKIE
+from triage_schemas import topics
+from triage_schemas.decision import Decision
+from triage_shared.arrivals import accept
+from triage_shared.blobs import reference_of
+from triage_shared.in_process import decide
+from triage_shared.profile import Profile
+from triage_shared.records import Record
+from triage_shared.settings import Settings
+
+_REQUESTS = 200
+
+
+async def real_decisions(profile: Profile) -> list[Decision]:
+    lines = (profile.folder / "cases.jsonl").read_text().splitlines()
+    tickets = [json.dumps(json.loads(line)["ticket"]).encode() for line in lines]
+    async with open_steps(profile, Settings(keep_blobs=False)) as steps:
+        return await decide(steps, [accept(Record(topics.INBOUND, value)) for value in tickets])
+
+
+def varied(decisions: list[Decision], count: int) -> Iterator[Decision]:
+    """Each is a ticket of its own, and a customer has about two."""
+    start = datetime.now(UTC) - timedelta(seconds=20 * count)
+    for n in range(count):
+        model = decisions[n % len(decisions)]
+        yield model.model_copy(
+            update={
+                "ticket_id": f"T-{n}",
+                "request_id": f"R-{n}",
+                "sender": f"customer{n // 2}@example.test",
+                "account": model.account and f"C-{n // 2}",
+                "received_at": start + timedelta(seconds=20 * n),
+                "original": reference_of(str(n).encode()),
+                "thread": model.thread.model_copy(update={"message_id": f"<{n}@example.test>"}),
+            }
+        )
+
+
+async def fill(desk: Desk, decisions: Iterator[Decision]) -> list[str]:
+    async def take() -> list[str]:
+        return [await take_decision(desk, decision) for decision in decisions]
+
+    return [ref for refs in await asyncio.gather(*(take() for _ in range(32))) for ref in refs]
+
+
+async def used_memory(desk: Desk) -> int:
+    """Less the commit markers, which expire within minutes."""
+    redis = desk.store.redis
+    markers = [key async for key in redis.scan_iter(f"{desk.store.prefix}commit:*", 10_000)]
+    for first in range(0, len(markers), 10_000):
+        await redis.delete(*markers[first : first + 10_000])
+    return int((await redis.info("memory"))["used_memory"])
+
+
+async def time_pages(desk: Desk, port: int, refs: list[str]) -> None:
+    await users.add_user(desk.store, "benchmark", "bench", ["admin"])
+    user = await users.choose_password(desk.store, "bench", random.randbytes(16).hex())
+    cookies = {COOKIE: await Sessions(desk.store).start(user)}
+    chance = random.Random(1)
+    pages = {
+        "queue": lambda: "/",
+        "queue, one team, any page": lambda: (
+            f"/?team=support&start={chance.randrange(len(refs) // 2)}"
+        ),
+        "search, a common word": lambda: "/?q=order",
+        "search, two words": lambda: "/?q=kettle+refund",
+        "search, an address": lambda: (
+            f"/?q=customer{chance.randrange(len(refs) // 2)}@example.test"
+        ),
+        "ticket": lambda: f"/tickets/{chance.choice(refs)}",
+    }
+    address = f"http://127.0.0.1:{port}"
+    async with httpx2.AsyncClient(base_url=address, cookies=cookies, trust_env=False) as client:
+        for name, path in pages.items():
+            times = []
+            for _ in range(_REQUESTS):
+                started = time.perf_counter()
+                (await client.get(path())).raise_for_status()
+                times.append((time.perf_counter() - started) * 1000)
+            cuts = statistics.quantiles(times, n=100)
+            print(f"{name:28} p50 {cuts[49]:6.1f} ms   p95 {cuts[94]:6.1f} ms")
+
+
+async def measure(count: int, folder: Path, env: dict[str, str]) -> None:
+    profile = open_profile("store")
+    decisions = await real_decisions(profile)
+    settings = Settings(redis_url=env["TRIAGE_REDIS_URL"], topic_prefix=env["TRIAGE_TOPIC_PREFIX"])
+    async with open_desk(profile, settings) as desk:
+        empty, started = await used_memory(desk), time.perf_counter()
+        refs = await fill(desk, varied(decisions, count))
+        print(f"{count:,} tickets stored, {count / (time.perf_counter() - started):,.0f} a second")
+        print(f"{(await used_memory(desk) - empty) / count / 1000:.1f} kB of Redis for each")
+        with Fleet(folder, env) as fleet:
+            fleet.start("desk")
+            await time_pages(desk, int(env["TRIAGE_DESK_PORT"]), refs)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tickets", type=int, default=100_000)
+    count = parser.parse_args().tickets
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        with open_servers(folder) as servers, LocalRedis(folder / "measured") as redis:
+            env = servers.environment(folder / "data")
+            env |= {"TRIAGE_REDIS_URL": redis.url, "TRIAGE_DESK_PORT": str(free_port())}
+            asyncio.run(measure(count, folder, env))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,142 @@
+"""The desk as a process, on Kafka, with a Redis of its own to kill."""
+
+import asyncio
+import subprocess
+
+import httpx2
+import pytest
+
+from deploy.local_redis import LocalRedis
+from deploy.processes import free_port
+from deploy.services import fetch
+from tests.desk.support import Bench, contents, credit, decision, on_topic, until
+from triage_desk.access.keys import add_key
+from triage_desk.desk import open_desk
+from triage_desk.tickets.search import named
+from triage_desk.tickets.views import view_key
+from triage_schemas import topics
+from triage_schemas.delivery import Outbound
+from triage_shared.errors import UserError
+from triage_shared.kafka.codec import record_of
+from triage_shared.kafka.connection import open_bus
+from triage_shared.kafka.reading import scan
+from triage_shared.records import Record
+from triage_shared.settings import Settings
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"appendonly": "no"},
+        {"appendfsync": "everysec"},
+        {"maxmemory-policy": "volatile-lru"},
+    ],
+)
+async def test_a_redis_that_can_forget_is_refused(profile, tmp_path, monkeypatch, options):
+    with LocalRedis(tmp_path, options=options) as redis:
+        with pytest.raises(UserError, match=f"needs `{next(iter(options))}"):
+            async with open_desk(profile, Settings(redis_url=redis.url)):
+                pass
+        monkeypatch.setenv("TRIAGE_REDIS_MANAGED", "true")
+        async with open_desk(profile, Settings(redis_url=redis.url)) as desk:
+            assert await Bench(desk).take()
+
+
+async def test_redis_works_with_tls_and_a_password(profile, tmp_path):
+    cert, key, port = tmp_path / "cert.pem", tmp_path / "key.pem", free_port()
+    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=redis"
+    more = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", cert]
+    subprocess.run([*make.split(), *more], check=True, capture_output=True)
+    options = {"tls-port": str(port), "tls-cert-file": str(cert), "tls-key-file": str(key)}
+    options |= {"tls-auth-clients": "no", "requirepass": "sesame"}
+    url = f"rediss://:sesame@127.0.0.1:{port}/0?ssl_ca_certs={cert}"
+    with LocalRedis(tmp_path / "redis", options=options):
+        async with open_desk(profile, Settings(redis_url=url)) as desk:
+            assert await Bench(desk).take()
+        for wrong in (url.replace("sesame", "guess"), url.partition("?")[0]):
+            with pytest.raises(UserError, match="cannot use the Redis") as refusal:
+                async with open_desk(profile, Settings(redis_url=wrong)):
+                    pass
+            assert "sesame" not in str(refusal.value) and "guess" not in str(refusal.value)
+
+
+async def test_no_fault_loses_an_approval_or_sends_a_reply_twice(profile, fleet, tmp_path):
+    port = free_port()
+    with LocalRedis(tmp_path / "redis") as redis:
+        env = {"TRIAGE_REDIS_URL": redis.url, "TRIAGE_DESK_PORT": str(port)}
+        env |= {"TRIAGE_DESK_HOLD_SECONDS": "2", "TRIAGE_KAFKA_SESSION_SECONDS": "2"}
+        (service,) = fleet.start("desk", env=env)
+        async with (
+            open_desk(profile, Settings(redis_url=redis.url)) as desk,
+            open_bus(Settings()) as bus,
+            httpx2.AsyncClient(base_url=f"http://127.0.0.1:{port}/api/", trust_env=False) as api,
+        ):
+            bench, store = Bench(desk), desk.store
+            api.headers["Authorization"] = f"Bearer {await add_key(store, 't', 'k', 'admin')}"
+
+            async def arrive():
+                taken = decision(actions=[credit("10.00")])
+                await bus.publish([record_of(topics.DRAFTS, taken)])
+                return taken.ticket_id
+
+            async def approve(ticket_id):
+                (ticket,) = await until(lambda: named(store, ticket_id))
+                return await api.post(f"tickets/{ticket.ref}/approve", json={"version": 1})
+
+            async def ready():
+                return await asyncio.to_thread(service.ready)
+
+            async def unready():
+                return not await ready()
+
+            # The desk is killed inside the hold.
+            assert (await approve(await arrive())).is_success
+            service.kill()
+            service.start()
+
+            # Redis is killed inside the hold, and a ticket arrives meanwhile.
+            assert (await approve(await arrive())).is_success
+            redis.kill()
+            late = await arrive()
+            await until(unready)
+            redis.start()
+            assert (await approve(late)).is_success
+
+            await store.redis.script_flush()
+            assert (await approve(await arrive())).is_success
+
+            # Redis is full: nothing is acknowledged, and nothing is half done.
+            waiting = await arrive()
+            await until(lambda: named(store, waiting))
+            await store.redis.config_set("maxmemory", 1)
+            late = await arrive()
+            assert (await approve(waiting)).status_code == 503
+            await until(unready)
+            await store.redis.config_set("maxmemory", 0)
+            assert (await approve(waiting)).is_success and (await approve(late)).is_success
+
+            async def all_sent():
+                return len(await on_topic(bus, topics.OUTBOX, Outbound)) >= 6
+
+            await until(all_sent)
+            await bus.publish([Record(topics.DRAFTS, b"no decision")])
+            await until(lambda: bench.listed("dead"))
+
+            # Every topic that the desk reads is replayed from the start.
+            before = await contents(store)
+            replayed = [r async for r in scan(bus, [topics.DRAFTS, topics.DEAD_LETTER])]
+            await bus.publish([r for r in replayed if r.value != b"no decision"])
+            last = await arrive()
+            await until(lambda: named(store, last))
+            after = await contents(store)
+            kept = [key for key in before if key.startswith(("ticket:", "audit:", "messages:"))]
+            assert [after[key] for key in kept] == [before[key] for key in kept]
+            assert await store.call("ZCARD", view_key("all")) == 8
+            replies = await on_topic(bus, topics.OUTBOX, Outbound)
+            assert len({reply.ticket_id for reply in replies}) == len(replies) == 6
+            assert 'triage_desk_reviews_total{result="rejected"} 0' in fetch(
+                f"{service.url}/metrics"
+            )
+
+        service.stop()
+        assert service.returncode == 0 and "example.test" not in service.log()
