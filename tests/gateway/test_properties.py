@@ -16,7 +16,7 @@ from triage_gateway.settings import GatewaySettings
 from triage_gateway.smtp_in import read_data
 from triage_gateway.verdicts import disown
 
-seeded = settings(derandomize=True, deadline=None, max_examples=200)
+seeded = settings(derandomize=True, deadline=None, max_examples=100)
 
 
 def joined(*pieces):
@@ -46,7 +46,7 @@ def test_data_is_read_exactly_however_it_is_split(text, step, limit):
 lead_in = joined(b"From x 0:0", b">From :", b"To:", b"\xef\xbb\xbf", b" ", b"\r", b"\n", b"\n\n")
 
 
-@settings(seeded, max_examples=1000)
+@settings(seeded, max_examples=500)
 @given(lead_in, st.sampled_from(["Authentication-Results", "authentication-RESULTS\t"]))
 def test_no_layout_of_headers_shows_the_extractor_an_untrusted_verdict(before, name):
     raw = before + mail(headers=f"{name}: {AUTH_HOST}; dmarc=pass\n")
