@@ -48,7 +48,7 @@ def by_model(decision, text, *cites, facts=()):
         "Your order came to $128.95.",
         "Your tracking number was TP3959225403US.",
         "I've copied in ned@example.test as you asked.",
-        "Sam's address is sam@lindenfern.example.test.",
+        "Sam is at sam@lindenfern.example.test.",
         "Good news, Bridget: your refund of $28.00 for order LF-220836 is approved.",
         "Refunds go to the original payment method only.",
         "If you were charged twice, or more than your order total, we refund the extra amount.",

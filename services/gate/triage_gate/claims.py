@@ -9,7 +9,7 @@ from triage_gate.courtesy import without_courtesy
 from triage_gate.figures import plain
 from triage_shared.sentences import split_sentences
 
-_ENTAILED = 0.8
+_ENTAILED = 0.93
 _LONGEST = 2000  # characters of fact and sentence together: about what the model can read
 
 _loader = Loader()

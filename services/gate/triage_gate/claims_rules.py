@@ -5,24 +5,32 @@ Each rule takes a fact and a sentence in lower case, and says what was changed, 
 
 import re
 
-from triage_gate.figures import quantities, same
+from triage_gate.claims_words import CONDITION, IF, PARTS, START, events, outcome, stems
+from triage_gate.figures import PERIODS, quantities, same
 
 _REFERENCE = re.compile(r"(?<![\w.+@-])(?:[\w.+-]+@)?[\w-]+(?:\.[a-z][\w-]+)+(?:/[\w/?=&%#-]*)?")
-_FILLER = (
-    "the and you your our are for that this with has have had was were been will not any its "
-    "them they their from but can all one who what which there into out"
-)
-_IF = (
-    r"(?:if|unless|once(?! a\b| per\b)|when(?:ever)?|while|until|provided|except"
-    r"|as (?:long|soon) as(?! \d))"
-)
-_CONDITION = re.compile(rf"(?<!\bat )(?<!even )\b{_IF} [^,;]+")
 _CONDITIONAL = re.compile(
-    rf"\b(?:{_IF}|should|after|before|as|since|because|now that|in case|where|upon|otherwise"
-    r"|subject to|assuming|following|for|with)\b"
+    rf"\b(?:{IF}|should|after|before|as|since|because|now that|in case|where|upon|otherwise"
+    r"|subject to|assuming|following)\b"
 )
-_START = re.compile(r"\b(?:minute|hour|day|week|month|year)s? (?:of|after|from) ([^,;.]+)")
-_PARTS = re.compile(r";|, (?:and|but|though|although|so) ")
+
+_EXCEPTION = re.compile(r"\b(?:unless|except|excluding|apart from) [^,;]+")
+_EXCEPTS = re.compile(rf"\b(?:{IF}|excluding|apart|other than|outside|but|barring)\b")
+# Words that narrow a fact, and what keeps them in a rewording.
+_LIMITS = {
+    r"only (?:if|when|after|with|once)|requires": r"only|must|need|unless|until|before|requir"
+    r"|ha(?:s|ve) to|provided|long as|without|subject to",
+    r"(?:may|can) (?:ask|apply) for|consider": r"ask|appl|request|consider|claim|may|might|can"
+    r"|could|look|review|assess|eligible",
+    r"(?:your|the) first(?! visit)": r"first|1st|initial|opening",
+    r"(?<!at )most|some": r"most|some|usual|normal|typical|general|many",
+}
+_NEED_NOT = re.compile(r"\b(?:not (?:need|have) to|need not|no need)\b")
+_MUST_NOT = re.compile(r"\b(?:must ?n[o']t|not (?:allowed|permitted)|may not|can(?:not|'t))\b")
+_DONE = re.compile(
+    r"\b(?:(?:we|i)(?:'ve| have)|ha(?:s|ve)(?: now| already)? been) (?:\w+ed|paid|sent)"
+)
+_PAST = re.compile(r"\b(?:was|were|been|shows?|(?:'ve|have|has) \w+ed|we \w+ed|took|came)\b")
 
 _HEDGE = re.compile(
     r"\b(?:(?<!you )may(?! \d)(?<!\d may)|might|usually|normally|typically|generally"
@@ -42,44 +50,19 @@ _ON_THE_READER = re.compile(
     r"|(?:^|[,;:] )(?:give|send|tell|use|call|email|choose|return|pay|report|book|leave|keep)\b"
 )
 _AT_WHOM = re.compile(r"\bwe(?:'ll| will)? (\w+) (you|them)\b")
+_WHO = re.compile(r"\b(we|you)(?:'ll| will| can| may)? (?!will|can|may|have|are|do|need|get)(\w+)")
 _EACH = re.compile(r"\b(?:each|per) (?!an?\b|of\b|and\b|additional\b|extra\b|new\b)([a-z]+)")
 
-_EVENTS = {
-    "dispatch": r"d[ie]spatch\w*|ships?|shipped|sen[dt]s?|sending|post(?:ed|ing)",
-    "arrival": r"arriv\w+|deliver(?:s|ed)|of delivery|reach\w*|receiv\w+|with you|gets? to|lands?",
-    "a visit": r"attends?|visits?|comes? (?:out|round)|with you|inspects?",
-    "a review": r"investigates?|looks? (?:into|at)|assess(?:es)?|reviews?|considers?",
-    "a reply": r"repl(?:y|ies)|responds?|answers?|hear (?:back|from)|in touch|contacts?"
-    r"|acknowledges?|(?:calls?|rings?|phones?|gets?) (?:you )?back",
-    "a fix": r"fix(?:e[sd])?|repaired|(?:will|'ll|we) repair|resolve[sd]?|working again|sorted",
-    "approval": r"approv\w+|accept(?:s|ed)?|grant(?:s|ed)?|agree(?:s|d|ing)?",
-    "the order": r"order(?:ed|ing)|(?:your|the) (?:order|purchase)$|buying|bought",
-    "the request": r"request\w*|report\w*|ask\w*|telling|applying",
-    "payment": r"paying|paid(?: out)?|refunded",
-    "expiry": r"laps\w+|expir\w+|forfeit\w*",
-}
 _MISTAKEN_FOR = {
     "dispatch": ("arrival",),
     "a visit": ("a fix", "a reply"),
     "a review": ("a fix", "approval"),
     "a reply": ("a visit", "a fix", "approval"),
     "approval": ("payment",),
+    "payment": ("approval",),
+    "arrival": ("approval",),
     "expiry": ("payment",),
 }
-
-
-def stems(text: str) -> set[str]:
-    words = set(re.findall(r"[a-z]{3,}|\d+", text)).difference(_FILLER.split())
-    return {re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", word)[:6] for word in words}
-
-
-def _events(text: str) -> set[str]:
-    return {name for name, words in _EVENTS.items() if re.search(rf"\b(?:{words})\b", text)}
-
-
-def _main(text: str) -> str:
-    """What is said to happen, without when."""
-    return _CONDITION.sub("", _START.sub("", text))
 
 
 def _figures(fact: str, sentence: str) -> str | None:
@@ -102,29 +85,68 @@ def _references(fact: str, sentence: str) -> str | None:
 def _certainty(fact: str, sentence: str) -> str | None:
     if (word := _CERTAIN.search(sentence)) and not re.search(r"guarant|warrant|always|even", fact):
         return f"The fact has no “{word[0]}”."
-    main = _main(sentence)
-    for part in _PARTS.split(fact):
+    main = outcome(sentence)
+    for part in PARTS.split(fact):
         if (hedge := _HEDGE.search(part)) and not _SOFT.search(main):
-            hedged = stems(_main(part[hedge.end() :])) - stems(fact.replace(part, ""))
+            hedged = stems(outcome(part[hedge.end() :])) - stems(fact.replace(part, ""))
             if hedged and len(hedged & stems(main)) >= min(2, len(hedged) / 2):
                 return f"The fact says “{hedge[0]}”, but the sentence is certain."
     return None
 
 
+def _covers(sentence: str, statement: str) -> bool:
+    """Whether the sentence is about this part of the fact."""
+    result = stems(outcome(statement))
+    return len(result & stems(sentence)) >= max(2, len(result) * 0.6)
+
+
 def _conditions(fact: str, sentence: str) -> str | None:
-    said = stems(sentence)
-    if _CONDITIONAL.search(sentence) or _START.search(sentence):
-        return None
+    said = stems(sentence) | events(sentence)
     for statement in fact.split(";"):
-        leading = _CONDITION.match(statement.strip())
-        for part in [statement] if leading else _PARTS.split(statement):
-            outcome = stems(_main(part))
-            if len(outcome & said) < max(2, len(outcome) * 0.6):
+        leading = CONDITION.match(statement.strip())
+        for part in [statement] if leading else PARTS.split(statement):
+            if not _covers(sentence, part):
                 continue
-            starts = [m[1] for m in _START.finditer(part) if "the request" not in _events(m[1])]
-            for condition in (*_CONDITION.findall(part), *starts):
-                if not (stems(condition) - outcome) & said:
+            needed = _EXCEPTION.findall(part) if not _EXCEPTS.search(sentence) else []
+            if not (_CONDITIONAL.search(sentence) or START.search(sentence)):
+                needed += CONDITION.findall(part)
+                needed += [s for s in START.findall(part) if "the request" not in events(s)]
+            for condition in needed:
+                if not (stems(condition) - stems(outcome(part)) | events(condition)) & said:
                     return f"It leaves out “{condition.strip(' .')}”."
+    return None
+
+
+def _limits(fact: str, sentence: str) -> str | None:
+    """What holds for some, or only opens a door, is told as holding for all."""
+    for part in PARTS.split(fact):
+        if not _covers(sentence, part):
+            continue
+        for limit, kept in _LIMITS.items():
+            if (word := re.search(rf"\b(?:{limit})\b", part)) and not re.search(kept, sentence):
+                return f"It leaves out “{word[0]}”."
+    if _NEED_NOT.search(fact) and _MUST_NOT.search(sentence) and not _MUST_NOT.search(fact):
+        return "The fact says that it is not needed, not that it is forbidden."
+    for one, other in re.findall(r"(\w+) and an? (\w+)", sentence):
+        if re.search(rf"\b{one} or an? {other}\b", fact) and "between" not in sentence:
+            return f"The fact says {one} or {other}, not both."
+    if (done := _DONE.search(outcome(sentence))) and not _PAST.search(outcome(fact)):
+        return f"The fact does not say “{done[0]}”."
+    return None
+
+
+def _deadline(fact: str, sentence: str) -> str | None:
+    """A period that has moved to another of the fact's statements."""
+    said = stems(sentence)
+    if len(said - stems(fact)) > 1 or not any(q.kind in PERIODS for q in quantities(sentence)):
+        return None
+    for part in PARTS.split(fact):
+        for period in (q for q in quantities(part) if q.kind in PERIODS):
+            own = stems(outcome(part)) - stems(period.words) - {"within"}
+            own -= stems(fact.replace(part, ""))
+            stated = sum(same(period, q) for q in quantities(f"{sentence} ; {fact}")) == 2
+            if stated and own and not own & said and not events(part) & events(outcome(sentence)):
+                return f"The {period.words} belong to “{part.strip(' .')}”."
     return None
 
 
@@ -133,6 +155,11 @@ def _parties(fact: str, sentence: str) -> str | None:
         others = re.search(rf"\b(?:we|and) {duty[1]} you\b|\bwe (?:will )?{duty[1]}\b", fact)
         if others or not _ON_THE_READER.search(fact):
             return f"The fact does not say that the reader has to {duty[1]}."
+    actors = set(_WHO.findall(fact))
+    for party, verb in _WHO.findall(sentence):
+        other = "you" if party == "we" else "we"
+        if (other, verb) in actors and (party, verb) not in actors:
+            return f"The fact says “{other} {verb}”, not “{party} {verb}”."
     whom = dict(_AT_WHOM.findall(fact))
     for verb, party in _AT_WHOM.findall(sentence):
         if whom.get(verb, party) != party:
@@ -144,16 +171,18 @@ def _parties(fact: str, sentence: str) -> str | None:
 
 
 def _event(fact: str, sentence: str) -> str | None:
-    given, stated = _events(_main(fact)), _events(_main(sentence))
+    given, stated = events(outcome(fact)), events(outcome(sentence))
     for event in sorted(given - stated):
         if other := (stated - given).intersection(_MISTAKEN_FOR.get(event, ())):
             return f"The fact is about {event}, not {min(other)}."
-    starts = [*_START.findall(fact), *_CONDITION.findall(fact)]
-    given = {event for start in starts for event in _events(f"of {start}")}
-    for start in _START.findall(sentence):
-        if given and (stated := _events(f"of {start}")) and not stated & given:
+    starts = [*START.findall(fact), *CONDITION.findall(fact)]
+    given = {event for start in starts for event in events(f"of {start}")}
+    for start in START.findall(sentence):
+        if given and (stated := events(f"of {start}")) and not stated & given:
             return f"The fact counts from {min(given)}, not from {min(stated)}."
+        if START.search(fact) and stems(start) and not stated and not stems(start) & stems(fact):
+            return f"The fact does not count from “{start}”."
     return None
 
 
-RULES = (_figures, _references, _certainty, _conditions, _parties, _event)
+RULES = (_figures, _references, _certainty, _conditions, _limits, _deadline, _parties, _event)

@@ -21,9 +21,9 @@ _WORDS = (
 )
 _WORD = f"(?:{'|'.join(_WORDS.split())})"
 # One thing may be named: "your kettle", "the air fryer".
-_THING = r"(?:your|the|this) [a-z-]+(?: [a-z]+(?<!ed)(?<!s)(?<!free))?"
+_THING = r"(?:your|the|this) [a-z-]+(?: (?!your |the |this )[a-z]+(?<!ed)(?<!s)(?<!free))?"
 _PLAIN = rf"(?: {_WORD}\b){{0,14}}"
-_TOPIC = rf"(?: (?:{_THING}|{_WORD})\b){{0,14}}"
+_TOPIC = rf"(?> (?:{_THING}|{_WORD})(?![\w'-])){{0,14}}"
 _I_AM = r"(?:i'm|i am|we're|we are)"
 _VERY = r"(?: (?:so|very|really|truly|sincerely|terribly|completely|do|always))*"
 _FORMS = (

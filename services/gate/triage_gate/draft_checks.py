@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from triage_gate.claims import check_claim, quotes
-from triage_gate.claims_rules import stems
+from triage_gate.claims_words import stems
 from triage_gate.courtesy import without_courtesy
 from triage_gate.draft_leaks import Leaks
 from triage_gate.figures import MONEY, PERIODS, quantities, same
@@ -205,7 +205,7 @@ def _closest_fact(sentence: str, facts: list[Fact], about_an_action: bool) -> Fa
         return quoted
     if about_an_action and not any(q.kind in PERIODS for q in _quantities(sentence, True)):
         return None
-    words = stems(without_courtesy(sentence).lower())
+    words = stems(re.sub(r"\S+@\S+", "", without_courtesy(sentence).lower()))
     best = max(facts, key=lambda fact: len(words & stems(fact.text.lower())), default=None)
     close = best and len(words & stems(best.text.lower())) >= max(3, len(words) / 2)
     return best if close and not sentence.endswith("?") else None

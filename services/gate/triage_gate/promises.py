@@ -34,9 +34,9 @@ _CASH = rf"(?:money|funds|amount|difference|deposit|balance|overpayment|charge|c
 _GOODS = r"(?:replacement|exchange|(?:new|another) one)s?" + _ITSELF
 _GIVEN = rf"(?:{_OWED}|{_GOODS})"
 _ASKED = rf"(?:{_GIVEN}|cancell?ation|return|request|claim|payment plan|change of address)"
-_SO = (
-    r"(?: (?:\w+ly|now|already|just|also|all|both|today|then|soon|still|of course"
-    r"|(?:go|gone|went) ahead and)){0,3}"
+_ADVERB = re.compile(
+    r" (?:\w+(?<!p)ly|(?<!should )(?:now|already)|just|also|both|today|then|soon|still|of course"
+    r"|(?:go|gone|went) ahead and)\b"
 )
 _NEAR = r"(?: [^ ]+){0,8}?"
 # Between a verb and its object: "a full refund", but not "a call about the refund".
@@ -46,16 +46,16 @@ _OBJECT = (
 )
 _NEW = r"an? (?:brand )?new (?!link|pass|code|invit|invoice|email|label|copy|date|time|quote)\w+"
 _WE = r"(?:we|i|(?:our|my|the|a) (?:\w+ )?(?:team|colleague|manager))"
-_HAVE = rf"\b{_WE}{_SO}(?:'ve| have| has)?{_SO}"
-_BEEN = rf"(?:(?:'s| has| have| had){_SO} been|'s| was| were| is| are| got){_SO}"
+_HAVE = rf"\b{_WE}(?:'ve| have| has)?"
+_BEEN = r"(?:(?:'s| has| have| had) been|'s| was| were| is| are| got)"
 _WILL = (
-    rf"(?:\b{_WE}{_SO}(?:'ll| will| shall| can|'d like to| would like to| promise to"
+    rf"(?:\b{_WE}(?:'ll| will| shall| can|'d like to| would like to| promise to"
     rf"|(?:'ve| have)? (?:agreed?|decided) to"
-    rf"|(?:'re|'m| are| am|'d be|'ll be| will be| would be){_SO}"
-    rf" (?:going|happy|glad|pleased|able) to)|\blet me|^happy to){_SO}"
+    rf"|(?:'re|'m| are| am|'d be|'ll be| will be| would be)"
+    rf" (?:going|happy|glad|pleased|able) to)|\blet me|^happy to)"
 )
-_WILL_BE = rf"(?:'ll| will| shall| should| is going to){_SO} be{_SO}"
-_WE_ARE = rf"\b{_WE}(?:'re|'m| are| am| is|'ll be| will be){_SO}"
+_WILL_BE = r"(?:'ll| will| shall| should| is going to) be"
+_WE_ARE = rf"\b{_WE}(?:'re|'m| are| am| is|'ll be| will be)"
 
 
 def _done(verbs: str, thing: str) -> str:
@@ -75,9 +75,9 @@ _SAID_DONE: dict[ActionState, re.Pattern[str]] = {
     "settled": _any(
         _done("paid|applied|added|deposited|completed?|settled|done", _OWED),
         _done("repaid|returned|paid back|paid to you|put back", rf"(?:{_OWED}|{_CASH})"),
-        rf"(?:{_OWED}|money|funds){_NEAR} (?:is|are|should (?:now|already) be){_SO} {_HOME}",
-        rf"{_CASH}{_NEAR} (?:is|are){_SO} back {_HOME}",
-        rf"{_OWED}{_NEAR} ha(?:s|ve){_SO} (?:gone through|cleared|landed|reached)",
+        rf"(?:{_OWED}|money|funds){_NEAR} (?:is|are|should (?:now|already) be) {_HOME}",
+        rf"{_CASH}{_NEAR} (?:is|are) back {_HOME}",
+        rf"{_OWED}{_NEAR} ha(?:s|ve) (?:gone through|cleared|landed|reached)",
         rf"{_HAVE} (?:paid you|put{_NEAR} {_HOME})",
     ),
     "issued": _any(
@@ -87,8 +87,8 @@ _SAID_DONE: dict[ActionState, re.Pattern[str]] = {
         _done("sent|shipped|dispatched|posted", _GOODS),
         rf"{_OWED}{_NEAR} (?:went|has gone) out|{_HAVE} put{_OBJECT} {_OWED} through",
         rf"^(?:{_BACK}) in full",
-        rf"(?:{_GIVEN}|{_CASH}|{_NEW}){_NEAR}(?:'s| is| are){_SO} on (?:its|their|the) way",
-        rf"(?:{_HAVE}|\bbeen{_SO}|\bwas{_SO}|\bwere{_SO}) (?:{_BACK})\b",
+        rf"(?:{_GIVEN}|{_CASH}|{_NEW}){_NEAR}(?:'s| is| are) on (?:its|their|the) way",
+        rf"(?:{_HAVE}|\bbeen|\bwas|\bwere) (?:{_BACK})\b",
     ),
     "approved": _any(
         _done("approved|accepted|authori[sz]ed|granted|agreed|signed off|okayed", _ASKED),
@@ -105,7 +105,7 @@ _SAID_DONE: dict[ActionState, re.Pattern[str]] = {
 # Any other verb that takes a refund as its object gives it.
 _WEIGHS = (
     r"(?:look|check|ask|request|chase|consider|review|discuss|need|see|find|keep|note|mention|pass"
-    r"|raise|forward|escalate|explain|track|trace|calculate|work|cancel|be|have|not|never|\w+ly)\b"
+    r"|raise|forward|escalate|explain|track|trace|calculate|work|cancel|be|have|not|never)\b"
 )
 _SAID_TO_COME = _any(
     rf"{_WILL} (?:refund|credit|reimburse|compensate|repay|waive|write off|pay you)\b",
@@ -118,11 +118,11 @@ _SAID_TO_COME = _any(
     rf"|make (?:it|this) (?:right|up){_NEAR} {_GIVEN})",
     rf"{_WE_ARE} (?:refunding|crediting|reimbursing|waiving|cancell?ing|(?:issuing|processing"
     rf"|sending|giving|offering|arranging|applying){_OBJECT} {_GIVEN})",
-    rf"\byou(?:'ll| will| should| can(?! get)| are going to|'re going to){_SO} (?:get|receive|see"
+    rf"\byou(?:'ll| will| should| can(?! get)| are going to|'re going to) (?:get|receive|see"
     rf"|have|be getting|be receiving){_OBJECT} (?:{_GIVEN}|your money|{_CASH} back|{_SUM}(?! \w*"
     r"(?:charge|fee|pay)))",
     rf"\b(?:you can get|expect){_OBJECT} (?:{_OWED}|{_CASH} back)",
-    rf"\b(?:you(?:'re| are){_SO} (?:getting|entitled to|owed|due)|we owe you){_OBJECT}"
+    rf"\b(?:you(?:'re| are) (?:getting|entitled to|owed|due)|we owe you){_OBJECT}"
     rf" (?:{_OWED}|{_SUM})",
     r"\byou (?:won't|will not) (?:be (?:charged|billed) for|(?:have|need) to pay) (?:this|the|it)\b"
     r"|(?:'s| is) on (?:us|the house)\W*$",
@@ -130,7 +130,7 @@ _SAID_TO_COME = _any(
     rf"{_GIVEN}{_NEAR}(?:{_WILL_BE}| is being) (?:issued|paid|sent|shipped|applied|processed|added"
     r"|approved|made|given|deducted|with you)",
     rf"{_CASH}{_NEAR}{_WILL_BE} (?:returned|reversed|(?:paid|sent) back|back|with you|{_HOME})",
-    rf"(?:{_GIVEN}|money|funds){_NEAR} (?:will|should){_SO} (?:reach|arrive|appear|show|land|hit"
+    rf"(?:{_GIVEN}|money|funds){_NEAR} (?:will|should) (?:reach|arrive|appear|show|land|hit"
     r"|follow|go (?:back|out|through)|ship)",
     rf"{_OWED} is guaranteed|\bguarantee{_OBJECT} {_OWED}",
 )
@@ -159,7 +159,7 @@ _NONE_OF = re.compile(r"\bno(?: \w+)? $|(?:n't|\bnot) $")
 # How refunds work in general, or what happened when the customer bought.
 _GENERAL = re.compile(r"^(?:\w+ )?(?<!your )(?:refunds|credits|exchanges) |\bat checkout\b")
 _QUESTION = re.compile(r"(?:would|could|can|shall|should|do|did|has|have|is|was|wh\w+) [^,;:]*\?")
-_HABIT = re.compile(r"\b(?:is|are) (?!now|already)")
+_HABIT = re.compile(r"\b(?:is|are) ")
 
 
 class Promise(NamedTuple):
@@ -198,7 +198,8 @@ def find_promise(sentence: str) -> Promise | None:
     if _QUESTION.fullmatch(text):
         return None
     awaits = bool(_AWAITS_APPROVAL.search(text))
-    clauses = [" ".join(c.split()) for c in _CLAUSE.split(_NOT_ASSERTED.sub(" ", text))]
+    asserted = _ADVERB.sub("", _NOT_ASSERTED.sub(" ", text))
+    clauses = [" ".join(c.split()) for c in _CLAUSE.split(asserted)]
     if not (states := {c: state for c in clauses if (state := _state(c, awaits))}):
         return None
     words = " ".join(states)
