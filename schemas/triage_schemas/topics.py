@@ -27,3 +27,4 @@ RAW_MAIL = "message/rfc822"
 REQUEST_ID_HEADER = "request-id"
 RECEIVED_AT_HEADER = "received-at"
 BLOB_HEADER = "blob"  # the record's value is in the blob store, under this reference
+BLOB_UNTIL_HEADER = "blob-until"  # the last day on which that blob is kept, where it has one

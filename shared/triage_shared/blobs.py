@@ -3,9 +3,11 @@
 import hashlib
 import os
 import re
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import date
 from pathlib import Path
 
 from triage_shared.errors import UserError
@@ -66,6 +68,12 @@ class _Folder:
     def remove(self, name: str) -> None:
         (self._root / name).unlink()
 
+    def folders(self, name: str) -> list[str]:
+        return [path.name for path in (self._root / name).iterdir()]
+
+    def remove_folder(self, name: str) -> None:
+        shutil.rmtree(self._root / name)
+
 
 class _Bucket:
     """An object store answers a write only once it is durable, and never shows half of one."""
@@ -100,6 +108,14 @@ class _Bucket:
         with self._object(name) as path:
             self._files.rm_file(path)
 
+    def folders(self, name: str) -> list[str]:
+        with self._object(name) as path:
+            return [found.rpartition("/")[2] for found in self._files.ls(path, detail=False)]
+
+    def remove_folder(self, name: str) -> None:
+        with self._object(name) as path:
+            self._files.rm(path, recursive=True)
+
 
 class Blobs:
     """A folder or an S3 bucket. Every call blocks, and raises `OSError` if the store fails."""
@@ -111,23 +127,25 @@ class Blobs:
         self._store = _Bucket(url) if "://" in url else _Folder(Path(url).expanduser().absolute())
         self._prefix = settings.topic_prefix
 
-    def _name(self, reference: str) -> str:
+    def _name(self, reference: str, until: date | None = None) -> str:
         if not (match := _REFERENCE.fullmatch(reference)):
             raise UserError("a blob reference is `sha256:` and 64 hex digits")
-        return f"{self._prefix}{_FORMAT}/{match[1][:2]}/{match[1]}"
+        folder = f"until/{until}" if until else match[1][:2]
+        return f"{self._prefix}{_FORMAT}/{folder}/{match[1]}"
 
-    def put(self, content: bytes, sync: bool = True) -> str:
+    def put(self, content: bytes, sync: bool = True, until: date | None = None) -> str:
         """Returns once it would outlast a power cut.
 
         `sync=False` does not wait for the disk. It is for content that is also kept elsewhere.
+        With `until`, it is kept apart for `expire`, and `get` needs the same day.
         """
         reference = reference_of(content)
-        self._store.write(self._name(reference), content, sync)
+        self._store.write(self._name(reference, until), content, sync)
         return reference
 
-    def get(self, reference: str) -> bytes:
+    def get(self, reference: str, until: date | None = None) -> bytes:
         """Raises `FileNotFoundError` for a blob that was erased, or is no longer what was put."""
-        content = self._store.read(self._name(reference))
+        content = self._store.read(self._name(reference, until))
         if reference_of(content) != reference:
             raise FileNotFoundError(f"the blob {reference} is damaged")
         return content
@@ -135,3 +153,11 @@ class Blobs:
     def delete(self, reference: str) -> None:
         with suppress(FileNotFoundError):
             self._store.remove(self._name(reference))
+
+    def expire(self, today: date) -> None:
+        """Delete what was put until an earlier day."""
+        folder = f"{self._prefix}{_FORMAT}/until"
+        with suppress(FileNotFoundError):  # there is none, or another process is at it
+            for day in self._store.folders(folder):
+                if day[:1].isdigit() and day < today.isoformat():
+                    self._store.remove_folder(f"{folder}/{day}")

@@ -110,14 +110,16 @@ async def _check_side_effects(store, outside, approved, tally):
         ]
         await asyncio.sleep(0.2)
     tickets = {t.ref: t for t in await read_tickets(store, list(approved.values()))}
-    by_order = Counter(call["target"] for call in outside.payments)
-    paid = {call["ref"]: by_order[call["target"]] for call in outside.payments}
+    done = Counter((call["type"], call["target"]) for call in outside.payments)
     for name, ref in approved.items():
-        ticket = tickets.get(ref)
-        for column, times, states in (
-            ("Replies", outside.replies[ref], ticket and [each.status for each in ticket.sent]),
-            ("Payments", paid.get(ref, 0), ticket and [each.state for each in ticket.commitments]),
-        ):
+        if not (ticket := tickets.get(ref)):
+            tally.count(name, "Lost", "was approved, and has gone from the desk")
+            continue
+        effects = [("Replies", outside.replies[ref], [each.status for each in ticket.sent])]
+        for each in ticket.commitments:
+            column = "Payments" if each.action.amount else "Other actions"
+            effects.append((column, done[each.action.type, each.action.target], [each.state]))
+        for column, times, states in effects:
             if times > 1:
                 tally.count(name, "Twice", column)
             elif states == ["unknown"]:
@@ -126,5 +128,6 @@ async def _check_side_effects(store, outside, approved, tally):
                 tally.count(name, column)
             else:
                 tally.count(name, "Lost", f"{column}: {times} seen, and the desk says {states}")
-    for ref in (outside.replies.keys() | paid.keys()) - set(approved.values()):
+    touched = outside.replies.keys() | {call["ref"] for call in outside.payments}
+    for ref in touched - set(approved.values()):
         tally.count("desk", "Twice", f"acted on {ref}, which nobody approved")

@@ -50,6 +50,10 @@ async def _commit_before_send(stack, load):
     classifier.send_signal(signal.SIGTERM)
     await until(lambda: classifier.pid != pid and classifier.ready(), "the broken classifier")
     await _suffer(stack, load, partial(record_faults.poison, name="proof"), "proof", PROOF_TICKETS)
+    # Its offsets run ahead of its work, so only its exit shows that it has finished.
+    del stack.services["classifier"]
+    await asyncio.to_thread(classifier.stop)
+    await stack.drained()
 
 
 async def run_faults(folder, count, overrides, faults=FAULTS):

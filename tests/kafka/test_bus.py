@@ -1,6 +1,7 @@
 import asyncio
 import json
 import random
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
@@ -108,6 +109,17 @@ async def test_large_values_travel_by_reference_and_arrive_in_parts(runtime, tri
     assert max(map(len, batches)) == 2
     sizes = kcat(triage_env, topics.INBOUND, "-C", "-e", "-f", "%S ")
     assert sizes.split() == [b"0"] * 4 + [b"900000"]
+
+
+async def test_a_large_value_between_stages_goes_when_its_record_has_expired(bus):
+    value, today = b"x" * 1_000_000, datetime.now(UTC).date()
+    await bus.publish([Record(topic, value) for topic in (topics.INBOUND, topics.DRAFTS)])
+    bus.blobs.expire(today + timedelta(15))
+    assert [record.value for record in await read(bus, topics.DRAFTS)] == [value]
+    bus.blobs.expire(today + timedelta(17))
+    assert [record.topic for record in await read(bus, topics.INBOUND, topics.DRAFTS)] == [
+        topics.INBOUND
+    ]
 
 
 async def test_a_record_whose_blob_is_missing_becomes_a_dead_letter(runtime):

@@ -26,7 +26,7 @@ def failures(records):
 
 @pytest.fixture
 def service(triage_env, tmp_path):
-    env = {"TRIAGE_KAFKA_SESSION_SECONDS": "1", "TRIAGE_STALL_SECONDS": "5"}
+    env = {"TRIAGE_KAFKA_SESSION_SECONDS": "1"}
     process = Process(tmp_path / "service", [sys.executable, fragile_service.__file__], env)
     yield process
     process.kill()
@@ -83,6 +83,7 @@ async def test_a_ticket_that_kills_the_process_every_time_is_rescued_alone(bus, 
 
 
 async def test_a_process_that_hangs_ends_itself(bus, service):
+    service.env["TRIAGE_STALL_SECONDS"] = "10"
     service.launch()
     await bus.publish([ticket("hang")])
     await until(lambda: not service.running())
@@ -91,7 +92,6 @@ async def test_a_process_that_hangs_ends_itself(bus, service):
 
 
 async def test_work_that_a_freeze_timed_out_is_done_again(bus, service):
-    service.env["TRIAGE_STALL_SECONDS"] = "300"
     service.launch()
     await bus.publish([ticket("freeze")])
     await until(lambda: "working" in service.log())

@@ -1,6 +1,7 @@
 """Publishes tickets, and waits for their decisions."""
 
 import asyncio
+import sys
 import threading
 import time
 from collections import Counter, deque
@@ -92,6 +93,7 @@ async def publish_and_wait(bus: Bus, inputs: Inputs, display: Display, patience:
             owed[run] -= 1
             if not owed[run]:
                 del owed[run], arrived[run]
+        sys.stdout.flush()
 
     async with follow(bus, topics.DECISIONS) as reader:
         # Polling only between publishes means that no decision is read before it is owed.

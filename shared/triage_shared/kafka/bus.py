@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import Any, TypeVar
 
 import structlog
@@ -91,19 +91,26 @@ class Bus:
             await asyncio.gather(*sent)
 
     async def _stow(self, record: Record) -> Record:
-        reference = await asyncio.to_thread(self.blobs.put, record.value)
-        return replace(record, value=b"", headers=record.headers | {topics.BLOB_HEADER: reference})
+        """An inbound value is the ticket's original, and lives as long. Any other expires."""
+        headers, until = dict(record.headers), None
+        if record.topic != topics.INBOUND:
+            until = (datetime.now(UTC) + timedelta(self.settings.kafka_retention_days + 1)).date()
+            headers[topics.BLOB_UNTIL_HEADER] = until.isoformat()
+        reference = await asyncio.to_thread(self.blobs.put, record.value, until=until)
+        return replace(record, value=b"", headers=headers | {topics.BLOB_HEADER: reference})
 
     async def fetch_value(self, record: Record) -> Record:
         """The record as it was published. Raises `UndecodableError` where its blob is gone."""
         if topics.BLOB_HEADER not in record.headers:
             return record
         headers = dict(record.headers)
+        reference, day = headers.pop(topics.BLOB_HEADER), headers.pop(topics.BLOB_UNTIL_HEADER, "")
         try:
-            value = await asyncio.to_thread(self.blobs.get, headers.pop(topics.BLOB_HEADER))
+            until = date.fromisoformat(day) if day else None
+            value = await asyncio.to_thread(self.blobs.get, reference, until)
         except FileNotFoundError:
             raise UndecodableError("its value is not in the blob store") from None
-        except UserError as error:
+        except (UserError, ValueError) as error:
             raise UndecodableError(str(error)) from None
         return replace(record, value=value, headers=headers)
 

@@ -16,6 +16,7 @@ _MODELS = tuple(dict.fromkeys(TOPICS.values()))
 _HEADERS = {
     "traceparent": "W3C trace context, which the ticket's trace continues.",
     topics.BLOB_HEADER: "The value is in the blob store, under this `sha256:` reference.",
+    topics.BLOB_UNTIL_HEADER: "The last day on which that blob is kept, where it has one.",
     topics.CONTENT_TYPE_HEADER: f"`{topics.RAW_MAIL}` marks a raw email on `{topics.INBOUND}`.",
     topics.REQUEST_ID_HEADER: f"On `{topics.INBOUND}`: names this run of the ticket.",
     topics.RECEIVED_AT_HEADER: f"On `{topics.INBOUND}`: ISO 8601, where the value has no time.",

@@ -15,7 +15,7 @@ from triage_shared.telemetry.health import STARTING
 from triage_shared.telemetry.metrics import CONSUMER_LAG, DEAD_LETTERS
 
 _HANDOVER_SECONDS = 20  # under the rebalance timeout
-_LAG_SECONDS = 3
+_LAG_SECONDS = 2
 
 
 class Member(ConsumerRebalanceListener):  # type: ignore[misc]
@@ -79,12 +79,17 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
         self._worker = None
 
     async def _watch_lag(self, consumer: Any) -> None:
-        """Also the test that Kafka answers, which an idle consumer would not notice."""
+        """Also the test that Kafka answers, which an idle consumer would not notice.
+
+        A long silence is a stall: the client forgets the bootstrap addresses, and only a new
+        process finds brokers that have moved.
+        """
         bus, health = self._process.bus, self._process.health
+        health.beat(self._link)
         while True:
             lag = dict.fromkeys(self._job.topics, 0)
             try:
-                async with bus.deadline("answer", 2 * _LAG_SECONDS):
+                async with bus.deadline("answer", 3 * _LAG_SECONDS):
                     ends = await consumer.end_offsets(list(consumer.assignment()))
                     for part, end in ends.items():
                         if part in consumer.assignment():
@@ -94,6 +99,7 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
             except BusError as error:
                 health.problem(self._link, str(error))
             else:
+                health.beat(self._link)
                 health.clear(self._link)
                 for topic, waiting in lag.items():
                     CONSUMER_LAG.labels(self._job.group, topic).set(waiting)

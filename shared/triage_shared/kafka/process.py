@@ -3,9 +3,11 @@
 import asyncio
 import signal
 from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
 
 import structlog
 
+from triage_shared.blobs import Blobs
 from triage_shared.errors import UserError
 from triage_shared.kafka.runtime import Runtime, open_runtime
 from triage_shared.settings import Settings
@@ -63,13 +65,27 @@ async def _run(service: str, settings: Settings, health: Health, serve: Serve) -
 
             for number in signals:
                 loop.add_signal_handler(number, drain)
-            watchdog = asyncio.create_task(health.watch())
+            chores = [
+                asyncio.create_task(health.watch()),
+                asyncio.create_task(_expire_blobs(runtime.bus.blobs)),
+            ]
             try:
                 await serve(runtime)
             finally:
-                watchdog.cancel()
+                for chore in chores:
+                    chore.cancel()
     finally:
         exit_after(_EXIT_SECONDS)
+
+
+async def _expire_blobs(blobs: Blobs) -> None:
+    """A large value holds ticket text, so it must go soon after its record has left the topic."""
+    while True:
+        try:
+            await asyncio.to_thread(blobs.expire, datetime.now(UTC).date())
+        except OSError as error:
+            log.warning("blobs_not_expired", exc_info=error)
+        await asyncio.sleep(3600)
 
 
 def _cause(error: BaseException) -> str:

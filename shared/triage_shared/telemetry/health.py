@@ -36,8 +36,8 @@ class Health:
         self._problems[part] = detail
 
     def clear(self, part: str) -> None:
-        if self._problems.pop(part, None):
-            log.info("ready", part=part)
+        if self._problems.pop(part, None) and not self._problems:
+            log.info("ready")
 
     def stalled(self) -> dict[str, str]:
         """The loops that have used half of the time after which the process exits."""
