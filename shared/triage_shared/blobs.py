@@ -84,7 +84,9 @@ class _Bucket:
         try:
             self._files, self._root = fsspec.url_to_fs(url.rstrip("/"), use_listings_cache=False)
         except ImportError:
-            raise UserError("an s3:// blob store needs the extra: install `triage[s3]`") from None
+            raise UserError(
+                "an s3:// blob store needs Triage installed with its s3 extra"
+            ) from None
 
     @contextmanager
     def _object(self, name: str) -> Iterator[str]:

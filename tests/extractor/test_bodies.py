@@ -143,7 +143,7 @@ def test_history_is_read_when_the_request_can_only_be_there(read, own):
         ('<a title="a > b" href=x>5 &lt; 6 &amp; 7&nbsp;&#8364;</a>', "5 < 6 & 7 €"),
         ('<blockquote style="margin:0 0 0 40px;border:none">mine</blockquote>', "mine"),
         ("<pre>a\nb</pre>", "a\nb"),
-        ("LF-100<wbr>300 &#27;[2J", "LF-100300 [2J"),
+        ("\x1b[32mLF-100<wbr>300 \x1b[2J", "LF-100300 [2J"),
     ],
 )
 def test_html_is_read_as_it_looks(read, source, text):

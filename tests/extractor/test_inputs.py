@@ -169,6 +169,13 @@ def test_an_mbox_gives_back_each_mail_as_it_was(tmp_path):
     assert [record.value for record in read_inputs([tmp_path / "Inbox"])] == mails
 
 
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_an_mbox_is_split_whatever_ends_its_lines(read_file, line_end):
+    box = f"From - Fri Nov 20 09:14:00 2026\r\n{mail().decode()}\r\n\r\n" * 2
+    records = read_file("a.mbox", box.replace("\r\n", line_end))
+    assert [accept(record).received_at for record in records] == [NOVEMBER_20] * 2
+
+
 def test_a_folder_is_read_in_order_without_its_other_files(tmp_path):
     mailbox.Maildir(tmp_path / "c").add(mail())
     (tmp_path / "b.json").write_text(LINES[1])
@@ -188,6 +195,7 @@ def test_a_folder_is_read_in_order_without_its_other_files(tmp_path):
         ("a.json", b"[]", "no tickets"),
         ("a.csv", b"a,b\n1,2", "no header row"),
         ("a.csv", b"from,body\na@b.test,Zo\xeb", "line 2 is not UTF-8"),
+        ("a.csv", b"from,subject,Anliegen\na@b.test,Lid,The lid is cracked in two", "`anliegen`"),
         ("a.xlsx", b"PK", "save it as .csv"),
         ("a.pdf", pdf("a"), "it is no .eml"),
     ],

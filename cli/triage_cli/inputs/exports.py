@@ -94,6 +94,12 @@ def export_item(
     return source.item(line, json.dumps(ticket, ensure_ascii=False).encode(errors="replace"))
 
 
+def _unknown_text_column(row: Mapping[str, str]) -> str | None:
+    """Tickets would be triaged on their subjects alone if their words stood in such a column."""
+    others = () if "body" in row else row.keys() - _COLUMNS.keys()
+    return next((name for name in sorted(others) if row[name].count(" ") >= 5), None)
+
+
 def _read_rows(source: Source, path: Path) -> Iterator[Item]:
     def rows() -> Iterator[tuple[int, dict[str, str]]]:
         return read_table(path, _COLUMNS, ["from"])
@@ -104,8 +110,8 @@ def _read_rows(source: Source, path: Path) -> Iterator[Item]:
             if row.pop(""):
                 cause = "the row has more cells than the header, or a quote that is never closed"
                 yield BadInput(source.name, line, cause)
-            elif not row.keys() & {"body", "subject", "attachments"} and len(row) > 2:
-                raise UserError("no column is named body, text, description or subject")
+            elif column := _unknown_text_column(row):
+                raise UserError(f"no column is named body or text; if `{column}` is it, rename it")
             else:
                 yield export_item(source, line, row, order)
     except UserError as error:

@@ -1,6 +1,7 @@
 """`.eml` and `.mbox` files."""
 
 import codecs
+import io
 import re
 from collections.abc import Iterator
 from datetime import UTC
@@ -53,6 +54,14 @@ def read_eml(source: Source) -> Iterator[Item]:
         yield _mail(source, None, raw.decode("utf-16", errors="replace").encode() if wide else raw)
 
 
+def _lines(source: Source) -> Iterator[bytes]:
+    """Whatever ends them. Latin-1 carries each mail's own bytes through unchanged."""
+    inner, outer = ("utf-16", "utf-8") if source.encoding == "utf-16" else ("latin-1", "latin-1")
+    text = io.TextIOWrapper(source.stream, inner, errors="replace", newline="")
+    for line in iter(partial(text.readline, source.limit + 1), ""):
+        yield line.encode(outer)
+
+
 def read_mbox(source: Source) -> Iterator[Item]:
     def finish() -> Iterator[Item]:
         if len(message) > source.limit:
@@ -68,8 +77,7 @@ def read_mbox(source: Source) -> Iterator[Item]:
 
     message, separator, start = bytearray(), b"", 1
     held = b""  # a separator, if a header field follows it
-    lines = iter(partial(source.stream.readline, source.limit + 1), b"")
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(_lines(source), 1):
         if held and _FIELD.match(line):
             yield from finish()
             message, separator, start = bytearray(), held, number - 1

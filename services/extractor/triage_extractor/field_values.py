@@ -22,8 +22,9 @@ _MONTHS = {name.lower(): n for n, name in enumerate(calendar.month_abbr) if name
 def _spelled(words: str) -> Decimal | None:
     """`two hundred and fifty` is 250."""
     total = part = 0
-    for word in re.findall("[a-z]+", words.lower()):
-        part = (part or 1) * _SCALES[word] if word in _SCALES else part + _WORDS.get(word, 0)
+    for word in re.findall(r"[a-z]+|\d{1,6}", words.lower()):
+        number = int(word) if word.isdigit() else _WORDS.get(word, 0)
+        part = (part or 1) * _SCALES[word] if word in _SCALES else part + number
         if _SCALES.get(word) == 1000:
             total, part = total + part, 0
     return Decimal(total + part) or None

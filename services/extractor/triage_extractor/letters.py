@@ -46,9 +46,10 @@ def _unflow(text: str, delete_space: bool) -> str:
     for line in text.split("\n"):
         words = line.lstrip(">")
         level, words = len(line) - len(words), words.removeprefix(" ")
-        if level != open_level or words in ("", "-- "):
+        apart = words.strip() in ("", "--")
+        if level != open_level or apart:
             lines.append([">" * level + " " if level else ""])
-        flows = words.endswith(" ") and words != "-- "
+        flows = words.endswith(" ") and not apart
         lines[-1].append(words[:-1] if flows and delete_space else words)
         open_level = level if flows else None
     return "\n".join(map("".join, lines))

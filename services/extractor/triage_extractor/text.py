@@ -7,6 +7,7 @@ import webencodings
 _CONTROL = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u034f\u200b\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
 )
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")  # pasted from a terminal
 _BREAK = re.compile("\r\n?|[\x0b\x0c\u2028\u2029]")
 _GAP = re.compile(r"\n{3,}")
 
@@ -22,7 +23,7 @@ def decode(data: bytes, label: str = "") -> str:
 
 def clean(text: str) -> str:
     """One kind of line break, and nothing that steers a terminal or reorders a line."""
-    return _CONTROL.sub("", _BREAK.sub("\n", text)).replace("\xa0", " ")
+    return _CONTROL.sub("", _BREAK.sub("\n", _COLOUR.sub("", text))).replace("\xa0", " ")
 
 
 def one_line(text: str) -> str:

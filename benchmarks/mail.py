@@ -1,0 +1,175 @@
+"""The extractor: cost a ticket, growth with size, memory on large mail, scans in the queue."""
+
+import argparse
+import asyncio
+import io
+import json
+import random
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from email.message import EmailMessage
+from pathlib import Path
+
+import psutil
+import pypdf
+from PIL import Image, ImageDraw, ImageFont
+
+from benchmarks._pipeline import decided, installation, publish_at, records
+from benchmarks.kafka import RATE, row
+from benchmarks.tickets import tickets
+from deploy.servers import open_servers
+from deploy.services import STAGE_SERVICES, TRIAGE
+from triage_cli.inputs.items import to_record
+from triage_cli.profiles import open_profile
+from triage_extractor.budget import Lane
+from triage_extractor.headers import from_base64
+from triage_extractor.parsers.pdf import read_pdf
+from triage_extractor.stage import Extractor
+from triage_schemas import topics
+from triage_shared.arrivals import accept
+from triage_shared.kafka.bus import Bus
+from triage_shared.kafka.reading import scan
+from triage_shared.records import Record
+from triage_shared.settings import Settings
+
+LINE = "The parcel for order LF-100234 came on Friday, and one of the cups was chipped.\n"
+SCANS = 20
+
+
+def mail(text: str = LINE, subtype: str = "plain", files: Sequence[bytes] = ()) -> Record:
+    message = EmailMessage()
+    message["From"], message["Subject"] = "ana@example.test", "Cups"
+    message.set_content(text, subtype)
+    for number, content in enumerate(files):
+        message.add_attachment(content, "application", "octet-stream", filename=f"file-{number}")
+    return to_record(message.as_bytes(), {topics.CONTENT_TYPE_HEADER: topics.RAW_MAIL})
+
+
+def receipt(pages: int = 1) -> bytes:
+    files = (file for ticket in tickets(200) for file in ticket["attachments"])
+    whole = max((from_base64(file["content_base64"].encode()) for file in files), key=len)
+    writer, saved = pypdf.PdfWriter(), io.BytesIO()
+    for _ in range(pages):
+        writer.append(io.BytesIO(whole))
+    writer.write(saved)
+    return saved.getvalue()
+
+
+def scanned_page(number: int) -> bytes:
+    page, saved = Image.new("1", (1654, 2339), "white"), io.BytesIO()
+    text = f"Page {number}\n{LINE * 30}"
+    ImageDraw.Draw(page).multiline_text((120, 150), text, "black", ImageFont.load_default(34))
+    page.save(saved, "PDF", resolution=200)
+    return saved.getvalue()
+
+
+def fastest(work: Callable[[], object], runs: int = 5) -> float:
+    """In milliseconds."""
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        work()
+        times.append((time.perf_counter() - start) * 1000)
+    return min(times)
+
+
+def cost_and_growth(count: int) -> None:
+    def cpu() -> float:
+        workers = sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
+        return time.process_time() + workers
+
+    def read(record: Record) -> float:
+        return fastest(lambda: extractor.extract(accept(record)), runs=3)
+
+    config, one_page = open_profile("store").config, receipt()
+    with closing(Extractor(config, Settings(keep_blobs=False), Lane(fast=False))) as extractor:
+        read(mail(files=[one_page]))
+        arrivals = [accept(record) for record in records(tickets(count))]
+        before = cpu()
+        for arrival in arrivals:
+            extractor.extract(arrival)
+        row("CPU a ticket, a tenth with a PDF", f"{(cpu() - before) / count * 1000:.3f} ms")
+        sizes: dict[str, Callable[[int], Record]] = {
+            "0.4 and 4 MB of body": lambda n: mail(LINE * 5000 * n),
+            "0.4 and 4 MB of HTML": lambda n: mail(f"<div><a href=x>{LINE}</a>" * 4000 * n, "html"),
+            "30 and 300 attachments": lambda n: mail(files=[one_page] * 30 * n),
+            "50 and 500 pages": lambda n: mail(files=[receipt(50 * n)]),
+        }
+        for name, make in sizes.items():
+            small, large = read(make(1)), read(make(10))
+            result = f"{small:.0f} and {large:.0f} ms, {large / small:.1f}×"
+            row(name, result, "about 10×", large < 13 * small)
+    ours = fastest(lambda: read_pdf(one_page, 1), runs=50)
+    other = fastest(lambda: pypdf.PdfReader(io.BytesIO(one_page)).pages[0].extract_text(), runs=50)
+    row("Text of a one-page PDF", f"PDFium {ours:.2f} ms, pypdf {other:.2f} ms")
+
+
+def peak_megabytes(path: Path, record: Record) -> float:
+    """Of `triage run` and its workers together."""
+    path.write_bytes(record.value)
+    run = psutil.Popen([*TRIAGE, "run", path, "-p", "store", "--json"], stdout=subprocess.DEVNULL)
+    peak = 0
+    while run.poll() is None:
+        with suppress(psutil.Error):
+            family = [run, *run.children(recursive=True)]
+            peak = max(peak, sum(process.memory_info().rss for process in family))
+        time.sleep(0.005)
+    if run.returncode:
+        raise SystemExit("triage run failed")
+    return peak / 1e6
+
+
+def memory(folder: Path) -> None:
+    writer, saved = pypdf.PdfWriter(clone_from=io.BytesIO(receipt())), io.BytesIO()
+    writer.add_attachment("film", random.Random(0).randbytes(18_500_000))
+    writer.write(saved)
+    path = folder / "mail.eml"
+    plain = min(peak_megabytes(path, mail()) for _ in range(2))  # the first run may train
+    large = {"PDF": mail(files=[saved.getvalue()]), "body": mail("a b\n" * 6_250_000)}
+    for name, record in large.items():
+        more = peak_megabytes(path, record) - plain
+        row(f"More memory for a 25 MB mail, all {name}", f"{more:.0f} MB", "300 MB", more < 300)
+
+
+async def p95(bus: Bus, seed: int, count: int, already: int) -> float:
+    """Milliseconds from inbound to decision. `already` counts the other tickets on the topics."""
+    due = await publish_at(bus, records(tickets(count, seed)), RATE)
+    await decided(bus, already + count)
+    taken = [
+        (record.timestamp.timestamp() - due[record.key]) * 1000
+        async for record in scan(bus, topics.DECISIONS)
+        if record.key in due and not json.loads(record.value)["attachments"]
+    ]
+    return statistics.quantiles(taken, n=20)[-1]
+
+
+async def scans_in_the_queue(folder: Path, count: int) -> None:
+    scans = [mail(files=[scanned_page(number)]) for number in range(SCANS)]
+    with open_servers(folder) as servers:
+        async with installation(servers, folder / "services") as (bus, fleet):
+            fleet.start(*STAGE_SERVICES)
+            await p95(bus, 1, count, 0)  # warms up
+            alone = await p95(bus, 2, count, count)
+            await bus.publish(scans)
+            beside = await p95(bus, 3, count, 2 * count + SCANS)
+    result = f"{alone:.0f} ms alone, {beside:.0f} ms behind {SCANS} scans"
+    row(f"p95 of plain tickets at {RATE}/s", result, "under 2×", beside < 2 * alone)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tickets", type=int, default=750, help="in each paced run")
+    parser.add_argument("--only", choices=["growth", "memory", "scans"])
+    given = parser.parse_args()
+    print("| Measure | Result | Bar | |\n|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as scratch:
+        if given.only in (None, "growth"):
+            cost_and_growth(4 * given.tickets)
+        if given.only in (None, "memory"):
+            memory(Path(scratch))
+        if given.only in (None, "scans"):
+            asyncio.run(scans_in_the_queue(Path(scratch), given.tickets))
