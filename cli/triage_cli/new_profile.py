@@ -8,10 +8,10 @@ from pathlib import Path
 import yaml
 
 from triage_cli.profiles import profile_folder
+from triage_cli.terminal import printable
 from triage_shared.errors import UserError
 from triage_shared.profile import Profile, load_profile
-from triage_shared.profile.examples import labelled_rows, write_examples
-from triage_shared.tables import column_key
+from triage_shared.profile.examples import label_key, labelled_rows, write_examples
 
 _STARTER = Path(__file__).with_name("starter")
 _CATCH_ALLS = ("other", "oos", "out_of_scope", "unknown", "misc")
@@ -20,7 +20,7 @@ _CATCH_ALLS = ("other", "oos", "out_of_scope", "unknown", "misc")
 def _usable_rows(path: Path) -> list[dict[str, str]]:
     rows, left_out = [], []
     for line, row in labelled_rows(path):
-        if row["text"] and column_key(row["label"]):
+        if row["text"] and row["label"]:
             rows.append({"text": row["text"], "label": row["label"]})
         else:
             left_out.append(str(line))
@@ -33,10 +33,10 @@ def _usable_rows(path: Path) -> list[dict[str, str]]:
 
 
 def _categories(rows: list[dict[str, str]]) -> list[str]:
-    """Labels that differ only in letter case or punctuation are one, in its commonest spelling."""
+    """Labels that differ only in letter case or spacing are one, in its commonest spelling."""
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for row in rows:
-        spellings[column_key(row["label"])][row["label"]] += 1
+        spellings[label_key(row["label"])][row["label"]] += 1
     return [spellings[key].most_common(1)[0][0] for key in sorted(spellings)]
 
 
@@ -52,9 +52,17 @@ def start_profile(folder: Path, examples: Path | None, like: str | None) -> Prof
     rows = _usable_rows(examples or _STARTER / "examples" / "tickets.csv")
     if len(names := _categories(rows)) < 2:
         raise UserError(f"{examples}: it takes at least two different labels; found {len(names)}")
+    counts = Counter(label_key(row["label"]) for row in rows)
+    if len(names) > 20 and len(names) > len(rows) / 2:
+        raise UserError(
+            f"{examples}: {len(names):,} labels in {len(rows):,} rows are no categories"
+        )
+    if rare := [name for name in names if counts[label_key(name)] < 3]:
+        some = printable(", ".join(rare[:20]))
+        print(f"Fewer than 3 examples, too few to learn from: {some}", file=sys.stderr)
     shutil.copytree(_STARTER, folder, dirs_exist_ok=True)
     write_examples(folder / "examples" / "tickets.csv", rows)
-    catch_all = next((name for name in names if column_key(name) in _CATCH_ALLS), None)
+    catch_all = next((name for name in names if label_key(name) in _CATCH_ALLS), None)
     own = {
         "name": folder.resolve().name,
         "classifier": {"encoder": "english", "min_confidence": 0.6, "fallback_category": catch_all},

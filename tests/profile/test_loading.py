@@ -1,5 +1,6 @@
 import shutil
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -12,6 +13,8 @@ from triage_shared.errors import UserError
 from triage_shared.expressions import Expression, Template
 from triage_shared.profile import ProfileError, load_profile
 from triage_shared.sentences import split_sentences
+
+BIKES = Path(__file__).parents[2] / "docs" / "examples" / "bikes"
 
 
 def test_every_problem_is_listed_at_once_with_its_place(tmp_path):
@@ -41,6 +44,41 @@ def test_every_problem_is_listed_at_once_with_its_place(tmp_path):
 def test_money_is_exact():
     assert Expression("a.x + 0.2 == 0.3")({"a": {"x": 0.1}})
     assert Expression("a.x * 3")({"a": {"x": "19.99"}}) == Decimal("59.97")
+    assert Expression("a.x * 2 + a.y")({"a": {"x": "12", "y": "0.5"}}) == Decimal("24.5")
+    assert Expression("a.x / 10 + 0.1")({"a": {"x": 3}}) == Decimal("0.4")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "says"),
+    [
+        (", owner: job.customer", "", "anyone could name another's record"),
+        ("{email: sender}", "{email: job.email}", "must be listed before it"),
+        ("reply: status", "reply: status, detail: Late", "needs a `reason`"),
+        ("[repair_status]", "repair_status", "must be a list"),
+        ("when: customer", "when: customer is known", "no test is named `known`"),
+        ("format: 1", "format: \x07", "control characters"),
+        ("format: 1", "format: 2026-13-45", "format: Input should be 1"),
+        ("rules:", "actions: {refund: {target: job, wording: {proposed: A}}}\nrules:", "payments"),
+    ],
+)
+def test_a_mistake_is_one_line_at_its_place(tmp_path, old, new, says):
+    folder = shutil.copytree(BIKES, tmp_path / "bikes")
+    text = (folder / "profile.yaml").read_text()
+    (folder / "profile.yaml").write_text(text.replace(old, new, 1))
+    with pytest.raises(ProfileError) as error:
+        load_profile(folder)
+    (problem,) = error.value.problems
+    assert problem.startswith(f"profile.yaml:{text[: text.index(old)].count(chr(10)) + 1}: ")
+    assert says in problem
+
+
+def test_odd_labels_stay_apart_and_keep_their_spelling(tmp_path):
+    labels = ["yes", "null", "007", "1.10", "C", "C#", "C++", "-1", "1", "a: b", "keep", "👍"]
+    rows = "".join(f"={n} words,{label}\n" for n, label in enumerate(labels))
+    (tmp_path / "past.csv").write_text(f"text,label\n{rows}")
+    profile = start_profile(tmp_path / "odd", tmp_path / "past.csv", None)
+    assert [example.label for example in profile.examples] == labels
+    assert profile.examples[0].text == "=0 words"
 
 
 def test_a_value_is_never_read_as_a_template():

@@ -129,6 +129,7 @@ lookups:
     tool: lookup_billing_or_incident
     arguments: {incident_id: incident_id}
     when: customer
+    public: true
   open_incident:  # H34
     tool: lookup_billing_or_incident
     arguments: {region: customer.region, service: "'upload' if upload else 'search'"}

@@ -1,10 +1,12 @@
 """A business as data: one folder, checked whole before anything runs."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from triage_shared.errors import UserError
-from triage_shared.profile.documents import Document
+from triage_shared.profile.coherence import incoherent
+from triage_shared.profile.documents import Document, Place
 from triage_shared.profile.examples import Example, example_files, read_examples
 from triage_shared.profile.model import Config, Replies
 from triage_shared.profile.policies import PolicyLine, read_policies
@@ -49,6 +51,15 @@ class Profile:
     def fallback_category(self) -> str:
         return self.config.classifier.fallback_category or next(reversed(self.config.categories))
 
+    def reject(self, problems: Iterable[tuple[Place, str]]) -> None:
+        """Raises `ProfileError` for any problems that a service finds in `profile.yaml`."""
+        if found := list(problems):
+            lines: list[str] = []
+            document = Document(self.folder / "profile.yaml", Config, lines)
+            for problem in found:
+                document.report(*problem)
+            raise ProfileError(self.folder, lines)
+
 
 def load_profile(folder: Path) -> Profile:
     """Raises `ProfileError` with every problem, each with its file and line."""
@@ -61,10 +72,10 @@ def load_profile(folder: Path) -> Profile:
     examples: list[Example] = []
     if config:
         references = References(config, settings.dropped)
-        for problem in references.in_config():
+        for problem in (*references.in_config(), *incoherent(config, settings.dropped)):
             settings.report(*problem)
-        if replies:
-            named = [*replies.replies, *(str(place[-1]) for place in wording.dropped)]
+        if replies and standard:
+            named = [*standard.replies, *replies.replies, *(str(p[-1]) for p in wording.dropped)]
             for problem in references.replies_of_rules(named):
                 settings.report(*problem)
             for problem in references.in_replies(replies, policies):

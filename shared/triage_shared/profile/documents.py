@@ -5,12 +5,36 @@ from typing import Any, Generic, TypeVar
 
 import yaml
 from pydantic import BaseModel, ValidationError
+from yaml.reader import ReaderError
 
 from triage_shared.errors import UserError
 from triage_shared.tables import read_text
 
 M = TypeVar("M", bound=BaseModel)
 Place = tuple[str | int, ...]
+
+_PLAINLY = {
+    "extra_forbidden": "no such key",
+    "missing": "this key is missing",
+    "tuple_type": "must be a list, as in [one, two]",
+    "dict_type": "must be keys with values, as in {key: value}",
+    "model_type": "must be keys with values, as in {key: value}",
+    "string_type": "must be text; put quotes around it",
+}
+
+
+class _Loader(yaml.CSafeLoader):
+    """Keys and dates stay as they were typed, so that a category may be called `no` or `007`."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        self.flatten_mapping(node)
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                key.tag = "tag:yaml.org,2002:str"
+        return super().construct_mapping(node, deep)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_scalar)
 
 
 class Document(Generic[M]):
@@ -26,17 +50,25 @@ class Document(Generic[M]):
         self.value: M | None = None
         self.dropped: set[Place] = set()
         try:
-            loader = yaml.CSafeLoader(read_text(path))
+            loader = _Loader(text := read_text(path))
             self._root = loader.get_single_node()
             self._find_repeats(self._root)
             data = loader.construct_document(self._root) if self._root else {}
         except FileNotFoundError:
             problems.append(f"{path.name}: the file is missing")
+        except OSError as error:
+            problems.append(f"{path.name}: {error.strerror}")
+        except ReaderError as error:
+            line = text.encode().count(b"\n", 0, error.position) + 1
+            problems.append(f"{path.name}:{line}: not valid YAML: {error.reason}")
+        except (RecursionError, ValueError, KeyError):
+            problems.append(f"{path.name}: not valid YAML: it holds itself, or a mistagged value")
         except UserError as error:
             problems.append(str(error))
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            problems.append(f"{path.name}:{line}: not valid YAML: {error.problem}")
+            why = ", ".join(filter(None, [error.context, error.problem]))
+            problems.append(f"{path.name}:{line}: not valid YAML: {why}")
         else:
             self.value = self._validate(model, data)
 
@@ -48,7 +80,8 @@ class Document(Generic[M]):
             elif isinstance(node, yaml.SequenceNode) and isinstance(key, int):
                 node = node.value[key]
         line = node.start_mark.line + 1 if node else 1
-        self._problems.append(f"{self._name}:{line}: {'.'.join(map(str, place))}: {message}")
+        parts = (f"{self._name}:{line}", ".".join(map(str, place)), message)
+        self._problems.append(": ".join(filter(None, parts)))
 
     def _find_repeats(self, node: yaml.Node | None) -> None:
         if isinstance(node, yaml.SequenceNode):
@@ -68,9 +101,8 @@ class Document(Generic[M]):
             return model.model_validate(data)
         except ValidationError as error:
             for problem in error.errors():
-                unknown = problem["type"] == "extra_forbidden"
                 message = problem["msg"].removeprefix("Value error, ")
-                self.report(problem["loc"], "no such key" if unknown else message)
+                self.report(problem["loc"], _PLAINLY.get(problem["type"], message))
                 self.dropped.add(problem["loc"][:2])
         try:
             for place in self.dropped:

@@ -17,6 +17,8 @@ _COLUMNS = {
 }
 _MARK = re.compile(r"\{([\w ]+): ?([^{}]*)\}")
 _YES = ("1", "true", "yes", "y", "x")
+_FORMULA = tuple("=+-@")
+_ENDS = 6_000  # characters kept from each end of a long text, as the classifier reads a ticket
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,13 +39,25 @@ class Example:
     answers: tuple[str, ...] | None  # None where unknown; empty where no policy line answers
 
 
+def label_key(label: str) -> str:
+    """`Card lost` and `card_lost` are one label; `C`, `C#` and `C++` are three."""
+    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "_", label.casefold())
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and cell[1:].startswith(_FORMULA) else cell
+
+
 def labelled_rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     """A file's rows, with any subject column put at the head of the text."""
     for line, row in read_table(path, _COLUMNS, required=("text", "label")):
         if row[""]:
             raise UserError(f"{path}:{line}: more cells than columns; put quotes around the text")
-        text = f"{row.pop('subject', '')}\n{row.get('text', '')}".replace("\r\n", "\n").strip()
-        yield line, row | {"text": text, "label": row.get("label", "")}
+        subject, body, label = (_unquoted(row.get(key, "")) for key in ("subject", "text", "label"))
+        text = f"{subject}\n{body}".replace("\r\n", "\n").strip()
+        if len(text) > 2 * _ENDS + 1:
+            text = f"{text[:_ENDS]}\n{text[-_ENDS:]}"
+        yield line, row | {"text": text, "label": " ".join(label.split())}
 
 
 def _unmark(marked: str, known: Collection[str]) -> tuple[str, tuple[Span, ...]]:
@@ -60,35 +74,41 @@ def _unmark(marked: str, known: Collection[str]) -> tuple[str, tuple[Span, ...]]
 
 
 def example_files(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.glob("examples/*") if path.suffix.lower() == ".csv")
+    """Not the hidden and lock files that macOS and spreadsheets leave beside them."""
+    return sorted(folder.glob("examples/[!.~]*.[cC][sS][vV]"))
 
 
 def read_examples(
     paths: Iterable[Path], config: Config, policies: Collection[str], problems: list[str]
 ) -> list[Example]:
-    signals = (*BUILT_IN_SIGNALS, *config.signals)
+    signals = {name: column_key(name) for name in (*BUILT_IN_SIGNALS, *config.signals)}
     known = {*signals, *config.categories}
-    categories = {column_key(name): name for name in config.categories}
+    categories = {label_key(name): name for name in config.categories}
     examples = []
+    unknown: set[str] = set()
     for path in paths:
         try:
             rows = list(labelled_rows(path))
-        except UserError as error:
+        except (UserError, OSError) as error:
             problems.append(str(error))
             continue
         for line, row in rows:
             place = f"examples/{path.name}:{line}"
             text, spans = _unmark(row["text"], known)
-            cited = row.get("answer", "").split()
+            cited = re.findall(r"[^\s,;]+", row.get("answer", ""))
             answers = tuple(name for name in cited if name.lower() != "none")
             problems += [f"{place}: no policy line is {a}" for a in answers if a not in policies]
-            label = categories.get(column_key(row["label"]))
+            given = row["label"]
+            label = given if given in config.categories else categories.get(label_key(given))
             if label is None:
-                problems.append(f"{place}: the label `{row['label']}` is no category")
+                if given not in unknown:  # once, for an export may repeat it thousands of times
+                    problems.append(f"{place}: the label `{given[:80]}` is no category")
+                unknown.add(given)
             elif not text.strip():
                 problems.append(f"{place}: the text is empty")
             else:
-                flags = {name: row[name].lower() in _YES for name in signals if row.get(name)}
+                cells = {name: row.get(key) for name, key in signals.items()}
+                flags = {name: cell.lower() in _YES for name, cell in cells.items() if cell}
                 examples.append(Example(text, label, spans, flags, answers if cited else None))
     return examples
 
@@ -100,6 +120,4 @@ def write_examples(path: Path, rows: Sequence[dict[str, str]]) -> None:
         writer = csv.DictWriter(file, list(rows[0]) if rows else ["text", "label"])
         writer.writeheader()
         for row in rows:
-            writer.writerow(
-                {k: f"'{v}" if v.startswith(tuple("=+-@")) else v for k, v in row.items()}
-            )
+            writer.writerow({k: f"'{v}" if v.startswith(_FORMULA) else v for k, v in row.items()})

@@ -24,10 +24,10 @@ class PolicyLine:
 
 def read_policies(folder: Path, problems: list[str]) -> dict[str, PolicyLine]:
     lines: dict[str, PolicyLine] = {}
-    for path in sorted((folder / "policies").glob("*.md")):
+    for path in sorted((folder / "policies").glob("[!.]*.[mM][dD]")):
         try:
             rows = read_text(path).splitlines()
-        except UserError as error:
+        except (UserError, OSError) as error:
             problems.append(str(error))
             continue
         last: PolicyLine | None = None

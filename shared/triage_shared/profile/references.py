@@ -3,11 +3,10 @@
 import difflib
 from collections.abc import Collection, Iterator
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, get_args
+from typing import Any
 
 from pydantic import BaseModel
 
-from triage_schemas.base import ReasonCode
 from triage_shared.expressions import Expression, Template
 from triage_shared.profile.documents import Place
 from triage_shared.profile.model import BUILT_IN_NAMES, BUILT_IN_SIGNALS, Config, Replies
@@ -51,9 +50,13 @@ class References:
 
     def in_config(self) -> Problems:
         yield from self._names_in(self._config)
-        yield from self._incomplete()
+        for name, action in self._config.actions.items():
+            for team in action.approvers.keys() - self._known["team"]:
+                yield ("actions", name, "approvers"), _unknown("team", team, self._known["team"])
         for name in sorted({name for name in self._names if self._names.count(name) > 1}):
-            yield (), f"`{name}` names two things; fields, signals, lookups and values share names"
+            sections = ("values", "lookups", "fields", "signals")
+            place = next(((s, name) for s in sections if name in getattr(self._config, s)), ())
+            yield place, "this name is taken, by a field, signal, lookup, value or built-in name"
         uses = {name: value.names for name, value in self._config.values.items()}
         try:
             TopologicalSorter(uses).prepare()
@@ -62,7 +65,7 @@ class References:
 
     def replies_of_rules(self, replies: Collection[str]) -> Problems:
         for number, rule in enumerate(self._config.rules):
-            if rule.reply and rule.reply not in (*replies, *get_args(ReasonCode), "answer"):
+            if rule.reply and rule.reply not in replies:
                 yield ("rules", number, "reply"), _unknown("reply", rule.reply, replies)
 
     def in_replies(self, replies: Replies, policies: Collection[str]) -> Problems:
@@ -86,32 +89,6 @@ class References:
                 kind = _KINDS.get(str(key), str(key))
                 if kind in self._known and value not in self._known[kind]:
                     yield place, _unknown(kind, value, self._known[kind])
-
-    def _incomplete(self) -> Problems:
-        config = self._config
-        on_call = [name for name, team in config.teams.items() if team.on_call]
-        if not on_call:
-            yield ("teams",), "mark one team `on_call: true`, to take urgent tickets"
-        for name, field in config.fields.items():
-            if bool(field.pattern) == bool(field.one_of):
-                yield ("fields", name), "give either `pattern` or `one_of`"
-        for name, lookup in config.lookups.items():
-            if lookup.owner and not config.account:
-                yield ("lookups", name, "owner"), "needs `account`, to know whose it should be"
-        for name, action in config.actions.items():
-            for team in action.approvers.keys() - self._known["team"]:
-                yield ("actions", name, "approvers"), _unknown("team", team, self._known["team"])
-            if "proposed" not in action.wording:
-                yield ("actions", name, "wording"), "needs the sentence for `proposed`"
-            if action.approvers and None not in action.approvers.values():
-                yield ("actions", name, "approvers"), "one team must have no limit (null)"
-        for number, rule in enumerate(config.rules):
-            if rule.reason and not rule.check and not rule.detail:
-                yield ("rules", number), "a rule that gives a `reason` needs a `detail`"
-            for proposal in rule.propose:
-                spec = config.actions.get(proposal.action)
-                if spec and proposal.amount and not spec.approvers:
-                    yield ("rules", number), f"`{proposal.action}` moves money: give it `approvers`"
 
 
 # What a key's text refers to, where the key is not itself the kind.

@@ -7,6 +7,9 @@ replies:
     - answer
     - paragraph
     - If there's anything else you'd like to know, just reply to this email.
+  proposal:
+    - Thanks for getting in touch.
+    - action
   holding:
     - Thanks for your message.
     - I've passed it to a colleague who can look into it properly, and you don't need to write again in the meantime.
