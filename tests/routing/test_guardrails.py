@@ -21,8 +21,14 @@ RECORDS = json.loads((bundled("saas").folder / "records.json").read_text())
 OWNER = {account["id"]: account["email"] for account in RECORDS["customers"]}
 
 
+def rules(*given):
+    return lambda settings: settings.update(
+        rules=[{"id": f"R{n}", **rule} for n, rule in enumerate(given, 1)]
+    )
+
+
 def only_rule(**rule):
-    return lambda settings: settings.update(rules=[{"id": "R1", **rule}])
+    return rules(rule)
 
 
 async def test_a_rule_cannot_refund_more_than_was_paid(tmp_path):
@@ -76,12 +82,58 @@ async def test_a_rule_that_breaks_costs_one_escalation(tmp_path):
     assert decision.draft.text
 
 
+async def test_a_rule_that_needs_an_absent_record_says_why_it_is_absent(tmp_path):
+    store = changed("store", tmp_path, only_rule(when="order.total > 1", reply="order_status"))
+    unknown = await decide(store, ticket(store, KENJI, "LF-999999", "order_status"))
+    stranger = await decide(store, ticket(store, "nobody@example.test", HIS_ORDER, "order_status"))
+    assert codes(unknown) + codes(stranger) == ["record_not_found", "unverified_sender"]
+
+
+async def test_an_escalating_rule_proposes_no_money_past_the_checks(tmp_path):
+    refund = [{"action": "refund", "amount": "5"}]
+    rule = only_rule(reason="needs_specialist", detail="Look.", propose=refund)
+    store = changed("store", tmp_path, rule)
+    decision = await decide(store, ticket(store, KENJI, HIS_ORDER, "other", "vague"))
+    assert (codes(decision), decision.actions) == (["ambiguous_request"], ())
+
+
+async def test_a_reply_that_would_say_none_is_not_sent_and_moves_no_money(tmp_path):
+    def unsayable(settings):
+        only_rule(propose=[{"action": "refund", "amount": "5"}])(settings)
+        settings["actions"]["refund"]["wording"]["proposed"] = "Sent by {{ order.tracking }}."
+
+    store = changed("store", tmp_path, unsayable)
+    decision = await decide(store, ticket(store, KENJI, HIS_ORDER, "order_change"))
+    assert (decision.outcome, decision.actions) == ("escalated", ())
+    assert "{{ order.tracking }}" in decision.reasons[0].detail
+
+
+async def test_a_rules_urgency_survives_broken_rules_and_its_own_wording(tmp_path):
+    broken = {"when": "order.absent", "reason": "urgent", "detail": "Never."}
+    holds = {"when": "order", "reason": "urgent", "detail": "{{ order.absent }}"}
+    store = changed("store", tmp_path, rules(broken, holds))
+    decision = await decide(store, ticket(store, KENJI, HIS_ORDER, "order_status"))
+    assert (decision.priority, decision.team) == ("urgent", "safety_oncall")
+
+
+async def test_an_urgent_ticket_is_never_set_aside_as_a_machines():
+    store = bundled("store")
+    decision = await decide(store, ticket(store, KENJI, "Fire", "other", "machine", "urgent"))
+    assert (decision.outcome, decision.team) == ("escalated", "safety_oncall")
+
+
 async def test_a_template_that_says_a_barred_word_is_rejected(tmp_path):
     store = changed("store", tmp_path, lambda settings: settings.update(never_say="getting in"))
     decision = await decide(store, ticket(store, KENJI, HIS_ORDER, "order_status"))
     assert codes(decision) == ["draft_rejected"]
     assert "getting in" not in decision.draft.text
     assert decision.warnings[0].code == "internal_wording"
+
+
+async def test_a_rejected_draft_takes_its_refund_with_it(tmp_path):
+    store = changed("store", tmp_path, lambda settings: settings.update(never_say="refund"))
+    decision = await decide(store, ticket(store, KENJI, HIS_ORDER, "order_change", "cancel"))
+    assert (codes(decision), decision.actions) == (["draft_rejected"], ())
 
 
 @pytest.mark.parametrize(
@@ -128,15 +180,14 @@ amounts = st.decimals(min_value=0, max_value=900, places=2)
         st.tuples(amounts, st.sampled_from(["settled", "failed", "pending"])), max_size=3
     ),
     refunded=st.lists(amounts, max_size=2),
+    sign=st.sampled_from("+-"),
 )
-def test_no_refund_passes_what_is_left_or_its_approver(asked, payments, refunded):
+def test_no_refund_passes_what_is_left_or_its_approver(asked, payments, refunded, sign):
     store = bundled("store")
     order = {
         "id": HIS_ORDER,
         "payments": [{"amount": str(amount), "status": status} for amount, status in payments],
-        "refunds": [
-            {"id": n, "amount": str(a), "state": "settled"} for n, a in enumerate(refunded)
-        ],
+        "refunds": [{"id": None, "amount": f"{sign}{a}", "state": "settled"} for a in refunded],
     }
     scope = Scope(store, ticket(store, KENJI, HIS_ORDER, "return"))
     scope.add(Receipt(id="order", tool="lookup_order", arguments={}, status="ok", result=order))

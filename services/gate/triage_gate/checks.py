@@ -71,9 +71,10 @@ def _multiple_requests(scope: Scope) -> Reasons:
 
 
 def _conflicting_identifiers(scope: Scope) -> Reasons:
+    needed = scope.config.categories[scope.found.category].needs
     for name, values in scope.fields.items():
         spec = scope.config.fields[name]
-        binding = spec.kind in ("identifier", "amount")
+        binding = spec.kind in ("identifier", "amount") or name in needed
         if len(values) > 1 and binding and applies(spec, scope.found.category):
             places = {v.value: v.source or v.place for v in scope.ticket.values if v.name == name}
             found = listed(f"{value} ({places[value]})" for value in values[:10])

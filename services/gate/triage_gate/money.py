@@ -1,11 +1,14 @@
 """Turns what a rule proposes into actions, within what was paid and who may approve it."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+from jinja2 import UndefinedError
+
 from triage_schemas.base import Reason
 from triage_schemas.reply import Action, Budget, Caution, WarningCode
-from triage_shared.expressions import cents, money
+from triage_shared.expressions import cents, listed, money
 from triage_shared.profile.model import ActionSpec, Proposal
 from triage_shared.scope import Scope, With
 
@@ -29,7 +32,9 @@ def propose(scope: Scope, proposals: tuple[Proposal, ...], team: str) -> Proposa
     result = Proposals()
     for proposal in proposals:
         spec = scope.config.actions[proposal.action]
-        action = Action(type=proposal.action, target=str(spec.target(scope)))
+        if (target := spec.target(scope)) is None:
+            raise UndefinedError(f"the {proposal.action} has no target")
+        action = Action(type=proposal.action, target=str(target))
         if proposal.amount:
             asked = cents(proposal.amount(scope)) + _shipping(scope, spec, proposal, result)
             if not (priced := _price(scope, spec, action, asked, team, result)):
@@ -65,6 +70,11 @@ def _price(
         )
         result.warn("payment_pending", detail)
         return None
+    settled = spec.payments.settled(scope) if spec.payments else ()
+    if foreign := {str(p.get("currency") or currency).upper() for p in settled} - {currency}:
+        detail = f"{target} was paid in {listed(sorted(foreign))}, not in {currency}."
+        result.reason, result.team = Reason(code="needs_specialist", detail=detail), None
+        return None
     budget = _budget(scope, spec, action)
     left = budget.cap - sum(budget.recorded.values()) if budget else amount
     if spec.payments and 0 < left < amount:
@@ -75,10 +85,9 @@ def _price(
         result.reason, result.team = Reason(code="not_entitled", detail=detail), None
         return None
     within = amount <= left
+    lowest_first = sorted(spec.approvers.items(), key=lambda pair: (pair[1] is None, pair[1] or 0))
     approvers = tuple(
-        name
-        for name, limit in spec.approvers.items()
-        if limit is None or (within and amount <= limit)
+        name for name, limit in lowest_first if limit is None or (within and amount <= limit)
     )
     if team not in approvers:
         why = f"more than {team} may approve"
@@ -92,8 +101,10 @@ def _price(
 
 
 def _budget(scope: Scope, spec: ActionSpec, action: Action) -> Budget | None:
-    drawn = spec.drawn(scope) if spec.drawn else ()
-    recorded = {str(row.get("id", n)): cents(row["amount"]) for n, row in enumerate(drawn)}
+    recorded: dict[str, Decimal] = defaultdict(Decimal)
+    for number, row in enumerate(spec.drawn(scope) if spec.drawn else ()):
+        # Rows may share an id or have none, and a ledger may write refunds as negative.
+        recorded[str(row.get("id", number))] += abs(cents(row["amount"]))
     if spec.payments:
         paid = sum((cents(payment["amount"]) for payment in spec.payments.settled(scope)), _ZERO)
         return Budget(key=f"{action.type}:{action.target}", cap=paid, recorded=recorded)

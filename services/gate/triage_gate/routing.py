@@ -1,5 +1,9 @@
 """Decides where a ticket goes: by the profile's first matching rule, within the guardrails."""
 
+from contextlib import suppress
+
+from jinja2 import UndefinedError
+
 from triage_gate.checks import CHECKS
 from triage_gate.money import propose
 from triage_schemas.base import Reason
@@ -10,6 +14,16 @@ from triage_shared.profile.model import Rule
 from triage_shared.scope import Scope
 
 _ASKING = ("missing_evidence", "unreadable_attachment")
+
+
+class RuleError(Exception):
+    """A rule that cannot be worked out for this ticket. A person takes it, with this `reason`."""
+
+    def __init__(self, rule: str, cause: Exception) -> None:
+        lacking = isinstance(cause, UndefinedError)
+        why = "needs what the records lack" if lacking else f"failed: {type(cause).__name__}"
+        detail = f"Rule {rule} {why}: {str(cause)[:300]}"
+        self.reason = Reason(code="tool_failure" if lacking else "internal_error", detail=detail)
 
 
 def _is_urgent(rule: Rule) -> bool:
@@ -35,14 +49,34 @@ class Router:
 
     def route(self, scope: Scope) -> Verdict:
         for rule in self._rules:
-            if (reasons := self._match(scope, rule)) is None:
-                continue
-            if not reasons:
-                for guard in self._guards(rule):
-                    if reasons := self._match(scope, guard):
-                        return self._verdict(scope, guard, reasons)
-            return self._verdict(scope, rule, reasons or ())
+            try:
+                if (reasons := self._match(scope, rule)) is None:
+                    continue
+                may_act = not reasons or rule.propose
+                stopped = self._first(scope, self._guards(rule)) if may_act else None
+                return stopped or self._verdict(scope, rule, reasons)
+            except (UndefinedError, TypeError, ValueError, ArithmeticError) as error:
+                # Most often a record is absent, and a check can say why.
+                if stopped := self.urgent(scope) or self._first(scope, self._before_a_draft):
+                    return stopped
+                raise RuleError(rule.id, error) from error
         raise AssertionError("the last rule matches every ticket")
+
+    def urgent(self, scope: Scope) -> Verdict | None:
+        """By the first urgent rule that holds, whatever is wrong with its wording or the others."""
+        for rule in filter(_is_urgent, self._rules):
+            plain = rule.model_copy(update={"detail": None, "next_step": None})
+            for attempt in (rule, plain):
+                with suppress(Exception):
+                    if verdict := self._first(scope, (attempt,)):
+                        return verdict
+        return None
+
+    def _first(self, scope: Scope, rules: tuple[Rule, ...]) -> Verdict | None:
+        for rule in rules:
+            if reasons := self._match(scope, rule):
+                return self._verdict(scope, rule, reasons)
+        return None
 
     def _guards(self, rule: Rule) -> tuple[Rule, ...]:
         answers = rule.reply in (None, "answer") and not rule.propose
@@ -56,7 +90,8 @@ class Router:
         if (rule.check and not reasons) or (rule.when and not rule.when(scope)):
             return None
         if rule.reason:
-            detail = rule.detail(scope) if rule.detail else reasons[0].detail
+            detail = reasons[0].detail if reasons else f"Rule {rule.id} holds."
+            detail = rule.detail(scope) if rule.detail else detail
             return (Reason(code=rule.reason, detail=detail),)
         return reasons
 
@@ -67,7 +102,7 @@ class Router:
         reply = rule.reply
         if proposed.reason:
             reasons, team, reply = (proposed.reason, *reasons), proposed.team or team, None
-        code = reasons[0].code if reasons else "answer"
+        code = reasons[0].code if reasons else "proposal" if proposed.actions else "answer"
         if _is_urgent(rule):
             reasons += tuple(CHECKS["failure"](scope))
             if not config.teams[team].on_call:

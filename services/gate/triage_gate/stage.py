@@ -4,11 +4,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
-from jinja2 import UndefinedError
-
 from triage_gate.decisions import LAST_RESORT, decide
 from triage_gate.draft_checks import DraftChecks, Grounds
-from triage_gate.routing import Router
+from triage_gate.routing import Router, RuleError
 from triage_schemas import topics
 from triage_schemas.base import Reason
 from triage_schemas.reply import Caution
@@ -26,26 +24,25 @@ class Gate:
     def intake(self, ticket: Ticket) -> Output:
         """Sets machine mail aside, and asks for lookups unless they are unsafe or useless."""
         scope, message = Scope(self._profile, ticket), ticket.message
-        if message.automated or "machine" in scope.signals:
+        urgent = scope.found.priority == "urgent"
+        if (message.automated or "machine" in scope.signals) and not urgent:
             team = self._profile.default_team
             return decide(scope, Verdict(rule="machine", team=team, priority="low", reply=""), None)
         trusted = message.sender and message.sender_auth != "fail" and not message.sender_typed
         useful = scope.found.in_scope and ticket.classification
         lookups = scope.config.lookups
         if trusted and useful and any(scope.arguments_for(name) is not None for name in lookups):
-            urgent = scope.found.priority == "urgent"
             return Output(topics.LOOKUPS_URGENT if urgent else topics.LOOKUPS, ticket)
         return self._route(scope)
 
     def evidence(self, ticket: Ticket) -> Output:
-        try:
-            return self._route(Scope(self._profile, ticket))
-        except UndefinedError as error:
-            detail = f"The records lack what a rule needs: {error}"
-            return self.rescue(ticket, Reason(code="tool_failure", detail=detail))
+        return self._route(Scope(self._profile, ticket))
 
     def _route(self, scope: Scope) -> Output:
-        verdict = self._router.route(scope)
+        try:
+            verdict = self._router.route(scope)
+        except RuleError as error:
+            return self.rescue(scope.ticket, error.reason)
         return Output(topics.ROUTED, scope.ticket.model_copy(update={"verdict": verdict}))
 
     def review(self, ticket: Ticket) -> Output:
@@ -68,16 +65,18 @@ class Gate:
         return self.rescue(ticket, Reason(code="draft_rejected", detail=detail))
 
     def rescue(self, ticket: Ticket, reason: Reason) -> Output:
-        """Straight to a person, with whatever was decided so far."""
+        """Straight to a person, with whatever was decided so far, and nothing proposed."""
         profile, scope = self._profile, Scope(self._profile, ticket)
-        verdict = ticket.verdict or Verdict(
+        verdict = ticket.verdict or self._router.urgent(scope)
+        verdict = verdict or Verdict(
             rule="failure", team=profile.default_team, priority=scope.found.priority, reply=""
         )
         team, reasons = verdict.team if verdict.reasons else profile.default_team, verdict.reasons
         if verdict.priority == "urgent" and not reasons:
             team = profile.on_call_team
             reasons = (Reason(code="urgent", detail="The ticket was classified as urgent."),)
-        verdict = verdict.model_copy(update={"team": team, "reasons": (*reasons, reason)})
+        reasons = tuple(dict.fromkeys((*reasons, *ticket.failures, reason)))
+        verdict = verdict.model_copy(update={"team": team, "reasons": reasons, "actions": ()})
         return decide(scope, verdict, LAST_RESORT, bare=True)
 
 
