@@ -10,7 +10,7 @@ import random
 import statistics
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -85,7 +85,7 @@ async def time_pages(desk: Desk, port: int, refs: list[str]) -> None:
     user = await users.choose_password(desk.store, "bench", random.randbytes(16).hex())
     cookies = {COOKIE: await Sessions(desk.store).start(user)}
     chance = random.Random(1)
-    pages = {
+    pages: dict[str, Callable[[], str]] = {
         "queue": lambda: "/",
         "queue, one team, any page": lambda: (
             f"/?team=support&start={chance.randrange(len(refs) // 2)}"

@@ -39,6 +39,7 @@ def decision(**changes):
             "received_at": datetime.now(UTC) - timedelta(minutes=5),
             "sender": ANA,
             "sender_auth": "pass",
+            "account": "ACC-1012" if changes.get("actions") else None,
             "subject": "Kettle",
             "text": f"My kettle leaks, message {number}.",
             "category": "return",

@@ -214,3 +214,10 @@ async def test_taking_everything_again_changes_nothing(bench):
     await bench.take(first)
     await bench.deliver(reply)
     assert await contents(bench.store) == before
+
+
+async def test_an_answer_that_only_reads_like_a_machine_still_reaches_a_person(bench):
+    ref = await bench.take()
+    reply = await bench.send(ref)
+    await bench.take(answer_to(reply.message_id, outcome="no_reply", draft=None))
+    assert await bench.listed() == [ref]

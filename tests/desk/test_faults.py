@@ -1,6 +1,7 @@
 """The desk as a process, on Kafka, with a Redis of its own to kill."""
 
 import asyncio
+import itertools
 import subprocess
 
 import httpx2
@@ -9,7 +10,7 @@ import pytest
 from deploy.local_redis import LocalRedis
 from deploy.processes import free_port
 from deploy.services import fetch
-from tests.desk.support import Bench, contents, credit, decision, on_topic, until
+from tests.desk.support import Bench, contents, decision, on_topic, refund, until
 from triage_desk.access.keys import add_key
 from triage_desk.desk import open_desk
 from triage_desk.tickets.search import named
@@ -71,11 +72,11 @@ async def test_no_fault_loses_an_approval_or_sends_a_reply_twice(profile, fleet,
             open_bus(Settings()) as bus,
             httpx2.AsyncClient(base_url=f"http://127.0.0.1:{port}/api/", trust_env=False) as api,
         ):
-            bench, store = Bench(desk), desk.store
+            bench, store, orders = Bench(desk), desk.store, itertools.count(100_000)
             api.headers["Authorization"] = f"Bearer {await add_key(store, 't', 'k', 'admin')}"
 
             async def arrive():
-                taken = decision(actions=[credit("10.00")])
+                taken = decision(actions=[refund(order=f"LF-{next(orders)}")])
                 await bus.publish([record_of(topics.DRAFTS, taken)])
                 return taken.ticket_id
 

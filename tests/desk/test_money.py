@@ -150,3 +150,18 @@ async def test_a_case_asks_for_goodwill_within_the_records(bench, profile):
     assert await drawn(bench, (await bench.ticket(ref)).commitments[0].action) == 1550
     with pytest.raises(RefusedError):
         await bench.do(await bench.take(**hard), "propose", action="credit", amount="5")
+
+
+async def test_goodwill_twice_for_one_incident_must_be_confirmed(bench):
+    for_incident = credit("50.00").model_copy(update={"target": "INC-3107"})
+    await bench.do(await bench.take(actions=[for_incident]), "approve")
+    with pytest.raises(ConflictError, match="may repeat"):
+        await bench.do(await bench.take(actions=[for_incident]), "approve")
+
+
+async def test_an_approved_amount_replaces_the_promise_to_look_into_it(bench):
+    lines = ["Hello,", "A colleague is going to look at it.", "Kind regards"]
+    holding = {"text": "\n\n".join(lines), "sentences": [{"text": line} for line in lines]}
+    ref = await bench.take(actions=[credit()], reasons=because("over_limit"), draft=holding)
+    approved = credit().wording["approved"]
+    assert (await bench.send(ref)).text == f"Hello,\n\n{approved}\n\nKind regards"

@@ -132,7 +132,8 @@ async def test_erasure_waits_for_money_that_is_owed(bench):
 async def test_retention_removes_only_what_has_ended(bench):
     still_open, ended = await bench.take(reasons=because("urgent")), await bench.take()
     await bench.do(ended, "close", note="Spam")
-    for days, left in ((364, 2), (2, 1)):
+    await take_dead_letter(bench.desk, dead_letter(b"{"))
+    for days, left in ((364, 3), (2, 1)):
         await bench.wait(days * DAY)
         await erasure.expire(bench.desk)
         assert await bench.store.call("ZCARD", view_key("all")) == left

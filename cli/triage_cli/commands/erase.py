@@ -32,4 +32,6 @@ def erase(
         lambda store: erasure.erase_customer(store, Blobs(settings), address, operator())
     )
     print(f"Erased: tickets {tickets}, files {blobs}, replies {erase_replies(settings, address)}.")
+    if any(ticket.corrected for ticket in found):
+        print("Run `triage train` to drop their words from the classifier's corrections.")
     print("Records on Kafka's topics go when their retention ends.")

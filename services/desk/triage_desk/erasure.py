@@ -21,7 +21,7 @@ from triage_desk.tickets import search
 from triage_desk.tickets.filing import blobs_of
 from triage_desk.tickets.model import Ticket
 from triage_desk.tickets.signals import CHANGED_SIGNALS
-from triage_desk.tickets.views import places, view_key
+from triage_desk.tickets.views import band, places, view_key
 from triage_desk.tickets.work import CHANGED_ACCOUNTS, read_messages, read_tickets
 from triage_shared.blobs import Blobs
 
@@ -37,7 +37,8 @@ async def _erase(store: Store, ref: str, *, ended_before: float | None = None) -
         ticket = await change.read(Ticket, f"ticket:{ref}")
         if not ticket or _owes(ticket):
             return False
-        if ended_before is not None and not (ticket.ended and ticket.updated_at <= ended_before):
+        over = ticket.ended or ticket.unreadable
+        if ended_before is not None and not (over and ticket.updated_at <= ended_before):
             return False
         for kind in ("ticket", "messages", "audit", "keys"):
             change.add("DEL", f"{kind}:{ref}")
@@ -116,10 +117,12 @@ async def erase_customer(store: Store, blobs: Blobs, address: str, who: str) -> 
 
 
 async def expire(desk: Desk) -> None:
-    store, kept = desk.store, 0
+    """Ended tickets, and dead letters that nobody has touched."""
+    store = desk.store
     cutoff = store.clock() - desk.settings.desk_retention_days * DAY
-    old = view_key("done"), -cutoff, "+inf", "BYSCORE", "LIMIT"
-    while refs := await store.names("ZRANGE", *old, kept, 100):
-        for ref in refs:
-            kept += not await _erase(store, ref, ended_before=cutoff)
+    for old in ((view_key("done"), -cutoff, "+inf"), (view_key("dead"), 0, band("low") + cutoff)):
+        kept = 0
+        while refs := await store.names("ZRANGE", *old, "BYSCORE", "LIMIT", kept, 100):
+            for ref in refs:
+                kept += not await _erase(store, ref, ended_before=cutoff)
     await _delete_blobs(store, desk.blobs)

@@ -20,6 +20,7 @@ from triage_shared.expressions import money
 class Entry(BaseModel):
     amount: Decimal
     ref: str
+    target: str  # hashed, so that it can outlive the customer's data
     receipt: str = ""
     issued_at: float | None = None
 
@@ -71,7 +72,9 @@ class Pot(BaseModel):
         if self.cap is not None and self.exceeded_by(action) and not past_cap:
             left = money(max(self.cap - self.drawn, 0), action.currency or "").strip()
             raise ConflictError(f"The {describe_action(action)} is more than the {left} left.")
-        self.entries[name] = Entry(amount=action.amount or Decimal(0), ref=ref)
+        self.entries[name] = Entry(
+            amount=action.amount or Decimal(0), ref=ref, target=hashed(action.target)
+        )
 
     def record(self, name: str, receipt: str, at: float) -> None:
         if any(e.receipt == receipt for other, e in self.entries.items() if other != name):

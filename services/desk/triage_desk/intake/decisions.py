@@ -71,7 +71,7 @@ async def _place(desk: Desk, change: Change, decision: Decision) -> Work | None:
         await _run_again(work, decision, wanted=work.ticket.retriage == decision.request_id)
     elif work := await _pointed_at(desk, change, *_run_keys(decision)):
         await _run_again(work, decision, wanted=await _replaceable(work, decision))
-    elif decision.outcome == "no_reply":
+    elif decision.automated:
         sent = map(threads.sent_key, messages.reported_ids(decision)[::-1])
         if work := await _pointed_at(desk, change, *sent):
             messages.report(work, decision)

@@ -6,8 +6,9 @@ from triage_desk import ledger, metrics
 from triage_desk.errors import ConflictError, RefusedError
 from triage_desk.review.actor import Actor
 from triage_desk.storage import outbox
+from triage_desk.storage.store import hashed
 from triage_desk.tickets import filing, threads
-from triage_desk.tickets.model import Approval, Commitment, Reply, Sent, Then
+from triage_desk.tickets.model import Approval, Commitment, Reply, Sent, Then, Ticket
 from triage_desk.tickets.wording import describe_action
 from triage_desk.tickets.work import Work
 from triage_schemas import topics
@@ -29,10 +30,16 @@ def waiting_reply(work: Work) -> Reply:
     return work.ticket.reply
 
 
-def repeats(config: Config, pot: ledger.Pot, action: Action) -> list[ledger.Entry]:
-    """Approvals that this action may repeat. Goodwill is meant to be given more than once."""
+def repeats(config: Config, ticket: Ticket, pot: ledger.Pot, action: Action) -> list[ledger.Entry]:
+    """Approvals that this action may repeat.
+
+    An account may have goodwill many times, but hardly twice for one ticket or one incident.
+    """
     spec = config.actions.get(action.type)
-    return [] if spec and spec.yearly_cap else pot.unknown_to(action)
+    if not (spec and spec.yearly_cap):
+        return pot.unknown_to(action)
+    cause = None if action.target == ticket.account else hashed(action.target)
+    return [e for e in pot.entries.values() if e.ref == ticket.ref or e.target == cause]
 
 
 async def approve(
@@ -52,7 +59,7 @@ async def approve(
         actor.require_cover(config, action)
         pot = await ledger.read_pot(work.change, key := ledger.pot_key(action, ticket.ref))
         pot.observe(action, reply.evidence_at)
-        earlier = repeats(config, pot, action)
+        earlier = repeats(config, ticket, pot, action)
         name = f"{approval_id}-{number}"
         pot.reserve(
             name, ticket.ref, action, past_cap=past_cap and actor.may_exceed(config, action)

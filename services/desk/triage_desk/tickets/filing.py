@@ -7,7 +7,7 @@ from triage_desk.desk import Desk
 from triage_desk.storage.store import Change, hashed, pack
 from triage_desk.tickets import search, signals, threads
 from triage_desk.tickets.model import Case, Filed, FiledKind, Reply, Then, Ticket
-from triage_desk.tickets.wording import as_approved
+from triage_desk.tickets.wording import as_approved, without_holding
 from triage_desk.tickets.work import Work
 from triage_schemas.base import PRIORITIES, ReasonCode
 from triage_schemas.decision import Decision
@@ -64,7 +64,7 @@ async def open_ticket(desk: Desk, change: Change, decision: Decision) -> Work:
 def file(work: Work, decision: Decision, *, again: bool = False, opens: bool = False) -> None:
     """Keep a decision among the ticket's messages."""
     ticket, change = work.ticket, work.change
-    machine = decision.outcome == "no_reply"
+    machine = decision.automated is not None
     kind: FiledKind = "again" if again else "machine" if machine else "message"
     filed = Filed(kind=kind, decision=decision, at=work.now, opens_request=opens)
     change.add("RPUSH", f"messages:{ticket.ref}", pack(filed))
@@ -85,7 +85,8 @@ def label(work: Work, decision: Decision) -> None:
     ticket.account = decision.account or ticket.account
     ticket.risk = decision.risk
     ticket.reason = first_reason(decision)
-    ticket.impact = shortened(decision.handover.impact if decision.handover else decision.text, 300)
+    impact = decision.handover.impact if decision.handover else decision.text
+    ticket.impact = shortened(f"{ticket.reason} {impact}", 400)
     if not ticket.corrected:
         ticket.category = decision.category
     if not ticket.corrected or decision.priority == "urgent":
@@ -127,7 +128,10 @@ async def adopt(work: Work, decision: Decision, *, supersedes: bool) -> None:
             work.change.put(key, pot)
     work.take_up()
     if decision.draft:
-        draft = as_approved(decision.draft, decision.actions)
+        draft = decision.draft
+        if codes == {"over_limit"}:
+            draft = without_holding(draft, decision.actions)
+        draft = as_approved(draft, decision.actions)
         then = "keep" if kept else _then(decision, codes, asked=ticket.asked)
         actions = list(decision.actions)
         work.offer(Reply(draft=draft, actions=actions, then=then, evidence_at=read_at))

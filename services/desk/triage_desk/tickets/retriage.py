@@ -8,6 +8,7 @@ from functools import partial
 from triage_desk.errors import RefusedError
 from triage_desk.storage import outbox
 from triage_desk.storage.store import hashed
+from triage_desk.tickets.filing import remember
 from triage_desk.tickets.work import Work, read_messages
 from triage_schemas import topics
 from triage_schemas.decision import Decision
@@ -38,7 +39,7 @@ async def triage_again(work: Work, latest: Decision | None = None) -> None:
     value = inbound.model_copy(update={"id": ticket.ticket_id}).model_dump_json().encode()
     record = Record(topics.INBOUND, value, key_of(ticket.ticket_id), headers)
     outbox.enqueue(work.change, ticket.ref, request_id, record)
-    work.change.put(again_key(request_id), ticket.ref)
+    remember(work, again_key(request_id))
     work.take_up()
     work.move("triaged")
     ticket.retriage = request_id

@@ -1,6 +1,6 @@
 """Keeps a draft's words in step with its actions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from triage_schemas.decision import Decision
 from triage_schemas.reply import Action, Draft, Sentence
@@ -26,6 +26,21 @@ def as_approved(draft: Draft, actions: Iterable[Action]) -> Draft:
         else:
             draft = draft.model_copy(update={"text": with_sentence(draft.text, approved)})
     return draft
+
+
+def without_holding(draft: Draft, actions: Sequence[Action]) -> Draft:
+    """A reply that announces an approval must not also say that a colleague will look into it.
+
+    Of a holding reply, this keeps the greeting, the closing and the sentences that rest on facts.
+    """
+    paragraphs = draft.text.split("\n\n")
+    said = any(words in draft.text for action in actions for words in action.wording.values())
+    if said or not actions or len(paragraphs) < 3:
+        return draft
+    body = " ".join(sentence.text for sentence in draft.sentences if sentence.facts)
+    text = "\n\n".join(filter(None, [paragraphs[0], body, paragraphs[-1]]))
+    kept = tuple(sentence for sentence in draft.sentences if sentence.text in text)
+    return draft.model_copy(update={"text": text, "sentences": kept})
 
 
 def with_sentence(text: str, sentence: str) -> str:

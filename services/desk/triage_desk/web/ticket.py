@@ -43,7 +43,7 @@ async def _standings(visit: Visit, ticket: Ticket) -> list[_Standing]:
             actor.require_cover(config, action)
         except NotAllowedError as error:
             refusal = str(error)
-        earlier, over_cap = repeats(config, pot, action), pot.exceeded_by(action)
+        earlier, over_cap = repeats(config, ticket, pot, action), pot.exceeded_by(action)
         may_exceed = actor.may_exceed(config, action)
         found.append(_Standing(action, pot, refusal, earlier, over_cap, may_exceed))
     return found
