@@ -62,9 +62,7 @@ async def _transport(name: str, server: Server) -> None:
                 await asyncio.gather(*(caller.call("lookup_order", call) for call in calls))
                 each = (time.perf_counter() - started) / count * 1000
                 if count > 1:  # the first opens the session
-                    print(
-                        f"MCP {name}, {count} {how}: {each:.2f} ms each"
-                    )
+                    print(f"MCP {name}, {count} {how}: {each:.2f} ms each")
 
 
 def _transports(folder: Path) -> None:

@@ -18,7 +18,7 @@ class DeadLetter(Envelope):
     at: datetime
     cause: str
     key: bytes | None = None
-    headers: dict[str, str] = {}
+    headers: dict[str, str] = Field({})
     value: bytes = Field(b"", repr=False)
     blob: str | None = Field(None, description="Holds the value where that is too large.")
     replayed_at: datetime | None = Field(None, description="Set on a later copy, once replayed.")

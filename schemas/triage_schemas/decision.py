@@ -54,7 +54,7 @@ class Decision(Envelope):
     rule: str = Field("", description="The profile rule or built-in check that decided.")
     reasons: tuple[Reason, ...] = ()
     missing: tuple[str, ...] = ()
-    fields: dict[str, tuple[str, ...]] = {}
+    fields: dict[str, tuple[str, ...]] = Field({})
     values: tuple[FieldValue, ...] = Field((), description="Where each field's value was found.")
     marks: tuple[Mark, ...] = Field((), description="Requests and signals, with their sentences.")
     receipts: tuple[Receipt, ...] = ()

@@ -106,6 +106,9 @@ class Scope(dict[str, Any]):
     def _withheld(self) -> list[str]:
         return [name for name, receipt in self.receipts.items() if receipt.status == "withheld"]
 
+    def _every(self) -> Any:
+        return self.fields.get
+
     def _days_since(self) -> Any:
         return lambda when: (self["today"] - day(when)).days
 

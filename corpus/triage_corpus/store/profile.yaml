@@ -78,7 +78,9 @@ fields:
   bulk_units:
     label: how many you need
     kind: number
-    pattern: (?<![\w$#.,:/-])([1-9]\d{2,3}|\d{1,2},\d{3})(?![\d%°:/-]|[.,]\d)
+    pattern:
+      - (?<![\w$#.,:/-])([1-9]\d{2,3}|\d{1,2},\d{3})(?![\d%°:/-]|[.,]\d)
+      - \b((?:\w+ )?(?:dozen|hundred|thousand))\b
     reject:
       - § ?(v|volts?|watts?|degrees|f|dollars|usd|ml|days|\w+ (st|street|ave|avenue|road|rd))\b
       - (suite|room|unit|ext\.?|january|february|march|april|may|june|july|spring|summer|fall|in|\() ?§
@@ -134,6 +136,7 @@ lookups:
     owner: order.customer_id
 
 values:
+  most_units: every('bulk_units') | map('decimal') | max | default(0)
   about_an_order: category not in ['account_privacy', 'product_question', 'other']
   our_fault: faulty or damaged or wrong_item
   days_delivered: days_since(order.delivered_on)
@@ -190,9 +193,9 @@ rules:  # The first that matches decides. Machine mail (H18) is set aside before
     team: privacy
     reply: data_request
   - id: H27
-    when: bulk and bulk_units is not none and bulk_units >= 100
+    when: bulk and most_units >= 100
     reason: needs_specialist
-    detail: Wants to buy {{ bulk_units }} units, which needs a quote.
+    detail: Wants to buy {{ most_units }} units, which needs a quote.
     team: team_lead
     reply: quote
   - id: H27

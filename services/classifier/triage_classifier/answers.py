@@ -7,7 +7,8 @@ from triage_classifier.reading import Floats
 from triage_shared.profile import Profile
 
 _MOST = 3
-_ALSO = 0.2  # a further line needs this share of the best one's probability
+_ALSO = 0.25  # a further line needs this share of the best one's probability
+_ALARM = 3  # how far a line for urgent tickets is held back from other tickets
 _LEAST, _SIMILAR = 0.15, 0.45
 
 
@@ -17,9 +18,10 @@ class Retriever:
     def __init__(self, profile: Profile, heads: Heads) -> None:
         self._taught: list[str] = heads.taught_lines.tolist()
         self._names, self._vectors = list(profile.policies), heads.line_vectors
+        self._alarming = _ALARM * heads.line_urgency
         self._untaught = {n for n, name in enumerate(self._names) if name not in self._taught}
 
-    def answers(self, vector: Floats, scores: Floats) -> tuple[str, ...]:
+    def answers(self, vector: Floats, scores: Floats, urgent: bool) -> tuple[str, ...]:
         if self._untaught:
             similar = self._vectors @ vector
             best = int(similar.argmax())
@@ -28,7 +30,7 @@ class Retriever:
                 return tuple(self._names[n] for n in sorted(close, key=lambda n: -similar[n])[:2])
         if not self._taught:
             return ()
-        shares = softmax(scores)
+        shares = softmax(scores if urgent else scores - self._alarming)
         ranked = [(self._taught[n], shares[n]) for n in np.argsort(-shares)[: _MOST + 1]]
         lines = [(name, share) for name, share in ranked if name != NO_ANSWER][:_MOST]
         lines = [(name, share) for name, share in lines if share >= _ALSO * lines[0][1]]

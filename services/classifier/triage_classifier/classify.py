@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from triage_classifier.answers import Retriever
+from triage_classifier.conclusion import NO_REQUEST, conclude
 from triage_classifier.heads import Heads, tag_names, tag_scores
 from triage_classifier.language import Vocabulary
 from triage_classifier.reading import Encoder
 from triage_classifier.requests import Asked, Requests
 from triage_classifier.signals import Signals, mark
-from triage_schemas.base import PRIORITIES
 from triage_schemas.findings import Classification, Mark
 from triage_schemas.message import Message
 from triage_shared.profile import Profile
@@ -74,7 +74,6 @@ class Classifier:
             doubts.append("The text is too long to be sure that no request was missed.")
 
         raised = self._raised(asked, rest)
-        requests = asked.requests
         kinds = (
             [] if sum(map(len, unread)) * 2 > sum(map(len, seen)) else self._kinds(asked, message)
         )
@@ -82,11 +81,15 @@ class Classifier:
             raised = {}  # a pitch for fire alarms is no fire
         elif any(name in self._signals.urgent for name in raised):
             kinds = [kind for kind in kinds if kind.name == "vague"]
-        for name, found in raised.items():
-            if category := self._signals.all[name].category:
-                others = tuple(r for r in requests if r.name not in (category, self._fallback))
-                requests, kinds = (found.model_copy(update={"name": category}), *others), []
-        return self._conclude(asked, requests, [*kinds, *raised.values()], doubts)
+        urgent = any(name in self._signals.urgent for name in raised)
+        base = Classification(
+            category=asked.category,
+            confidence=round(min(asked.confidence, 1), 3),
+            priority="low",
+            doubts=tuple(doubts),
+            answers=self._retriever.answers(asked.vector, asked.line_scores, urgent),
+        )
+        return conclude(self._config, base, asked.requests, [*kinds, *raised.values()])
 
     def of_machine(self) -> Classification:
         category = self._profile.fallback_category
@@ -151,9 +154,9 @@ class Classifier:
         if asked.category != self._fallback:
             return []
         marks = []
-        for name in ("vague", "out_of_scope", "machine"):
+        for name in NO_REQUEST:
             scores = asked.tags[:, self._columns[name]]
-            marks.append(mark(name, scores.max(), asked.reading.sentences[scores.argmax()]))
+            marks.append(mark(name, scores.max(), asked.reading.sentences[int(scores.argmax())]))
         best = max(marks, key=lambda found: found.score)
         if best.name == "machine":  # nobody would ever read it, so it takes two kinds of evidence
             words = f"{message.sender} {' '.join(asked.reading.sentences)}"
@@ -161,29 +164,3 @@ class Classifier:
             if not (sure and _MACHINE_WORDS.search(words)):
                 best = best.model_copy(update={"name": "out_of_scope"})
         return [best]
-
-    def _conclude(
-        self, asked: Asked, requests: tuple[Mark, ...], marks: list[Mark], doubts: list[str]
-    ) -> Classification:
-        category, known = requests[0].name, self._config.signals
-        marks = [
-            found
-            for found in marks
-            if found.name not in known or category in (known[found.name].categories or [category])
-        ]
-        for field in self._config.fields.values():  # of signals that exclude each other, one stays
-            rivals = sorted((m for m in marks if m.name in field.one_of), key=lambda m: m.score)
-            marks = [found for found in marks if found not in rivals[:-1]]
-        in_scope = not any(found.name in ("out_of_scope", "machine") for found in marks)
-        priorities = [self._config.categories[category].priority if in_scope else "low"]
-        priorities += [p for m in marks if m.name in known and (p := known[m.name].priority)]
-        return Classification(
-            category=category,
-            confidence=round(min(asked.confidence, 1), 3),
-            priority=max(priorities, key=PRIORITIES.index),
-            in_scope=in_scope,
-            requests=requests,
-            signals=tuple(marks),
-            doubts=tuple(doubts),
-            answers=self._retriever.answers(asked.vector, asked.line_scores),
-        )

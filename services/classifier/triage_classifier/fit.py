@@ -69,6 +69,8 @@ def fit_read(profile: Profile, examples: list[Read], policies: list[Read] | None
     lines = sorted(name for name, count in counts.items() if count >= _FEWEST)
     if lines := lines if policies and len(lines) > 1 else []:
         weights = np.hstack([weights, fit_softmax(tfidf, vectors, _targets(shares, lines))])
+    urgent = {name for name, s in profile.config.signals.items() if s.priority == "urgent"}
+    alarms = Counter(name for x, _ in examples if x.tags & urgent for name in x.answers or ())
     words = Counter(
         w for x, _ in examples for w in re.findall(r"[^\W\d_]+", " ".join(x.texts).lower())
     )
@@ -80,6 +82,7 @@ def fit_read(profile: Profile, examples: list[Read], policies: list[Read] | None
         gram_columns=columns,
         gram_rarity=rarity,
         taught_lines=np.array(lines, np.str_),
+        line_urgency=np.array([alarms[name] / counts[name] for name in lines], np.float32),
         line_vectors=vectors[len(examples) :],
         example_vectors=vectors[: 0 if marked else len(examples)],
         example_labels=np.array([categories.index(str(x.label)) for x, _ in examples]),

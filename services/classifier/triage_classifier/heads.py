@@ -66,6 +66,7 @@ class Heads:
     gram_columns: NDArray[np.int32]  # each hash's row of `gram_weights`; row 0 is for the unseen
     gram_rarity: Floats
     taught_lines: NDArray[np.str_]
+    line_urgency: Floats  # of the examples that cite each taught line, the share that is urgent
     line_vectors: Floats  # of every policy line
     example_vectors: Floats  # kept only where no example is marked
     example_labels: NDArray[np.intp]

@@ -4,13 +4,13 @@ import random
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
+from triage_classifier.conclusion import NO_REQUEST
 from triage_shared.profile import Profile
 from triage_shared.profile.examples import Example
 from triage_shared.sentences import sentence_spans, split_sentences
 
 Tagged = tuple[str, frozenset[str]]
 _ALSO = ("", "", "Also, ", "And ", "Separately, ", "PS ", "One more thing: ", "2) ")
-_NO_REQUEST = {"vague", "out_of_scope", "machine"}  # these mark the fallback category too
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def lesson_of(example: Example) -> Lesson:
     def tags(start: int, end: int) -> frozenset[str]:
         inside = (s for s in example.spans if min(end, s.end) - max(start, s.start) > 1)
         names = frozenset(name for span in inside for name in span.names)
-        return names | {example.label} if names & _NO_REQUEST else names
+        return names if names.isdisjoint(NO_REQUEST) else names | {example.label}
 
     text = example.text
     sentences = tuple((" ".join(text[a:b].split()), tags(a, b)) for a, b in sentence_spans(text))

@@ -58,7 +58,7 @@ class Requests:
 
     def _marks(self, reading: Reading, scores: Floats, found: list[int]) -> tuple[Mark, ...]:
         return tuple(
-            mark(self._names[n], scores[:, n].max(), reading.sentences[scores[:, n].argmax()])
+            mark(self._names[n], scores[:, n].max(), reading.sentences[int(scores[:, n].argmax())])
             for n in found
         )
 

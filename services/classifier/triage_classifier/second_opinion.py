@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue, create_model
 
-from triage_schemas.base import PRIORITIES
+from triage_classifier.conclusion import conclude
 from triage_schemas.findings import Classification, Mark
 from triage_schemas.ticket import Ticket
 from triage_shared.llm import open_language_model
@@ -86,7 +86,7 @@ class _Opinions:
         known = [mark for mark in signals if mark.name in config.signals and mark in true]
         if urgent := [m for m in known if config.signals[m.name].priority == "urgent"]:
             kept = [mark for mark in local.signals if mark.name not in _KINDS]
-            return self._conclude(local, list(local.requests), [*kept, *urgent])
+            return conclude(config, local, local.requests, [*kept, *urgent])
         if not (opinion.sure and shown.whole and requests and true == set(quotes)):
             return None
         requests += local.requests if len(local.requests) > 1 else ()
@@ -102,7 +102,7 @@ class _Opinions:
         kept = [mark for mark in local.signals if mark.name not in _KINDS]
         if requests[0].name == config.classifier.fallback_category:  # it still names no request
             kept = list(local.signals)
-        return self._conclude(settled, requests, [*kept, *signals])
+        return conclude(config, settled, requests, [*kept, *signals])
 
     def _marks(self, findings: list[Any]) -> list[Mark]:
         score = self._config.classifier.min_confidence
@@ -110,39 +110,6 @@ class _Opinions:
             Mark(name=found.name, score=score, sentence=found.quote[:400], by="language_model")
             for found in findings
         ]
-
-    def _conclude(
-        self, base: Classification, requests: list[Mark], marks: list[Mark]
-    ) -> Classification:
-        """Signals count only in their categories, and the priority never falls."""
-        config, known = self._config, self._config.signals
-        for mark in marks:
-            if mark.name in known and (name := known[mark.name].category):
-                requests.insert(0, mark.model_copy(update={"name": name}))
-        category = requests[0].name if requests else base.category
-        marks = [
-            mark
-            for mark in _first_of_each(marks)
-            if mark.name not in known or category in (known[mark.name].categories or [category])
-        ]
-        in_scope = not any(mark.name == "out_of_scope" for mark in marks)
-        priorities = [base.priority, config.categories[category].priority if in_scope else "low"]
-        priorities += [p for m in marks if m.name in known and (p := known[m.name].priority)]
-        found = {
-            "category": category,
-            "priority": max(priorities, key=PRIORITIES.index),
-            "in_scope": in_scope,
-            "requests": _first_of_each(requests),
-            "signals": tuple(marks),
-        }
-        return base.model_copy(update=found)
-
-
-def _first_of_each(marks: list[Mark]) -> tuple[Mark, ...]:
-    first: dict[str, Mark] = {}
-    for mark in marks:
-        first.setdefault(mark.name, mark)
-    return tuple(first.values())
 
 
 @asynccontextmanager
