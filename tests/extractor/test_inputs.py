@@ -112,6 +112,12 @@ def test_a_bad_line_is_named_and_the_rest_go_on(read_file, monkeypatch, line, ca
     assert "a.jsonl, line 2: " in str(items[1]) and cause in items[1].cause
 
 
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json", "a"])
+@pytest.mark.parametrize("first", ['{"from": ', "Tickets", "[1]"])
+def test_a_bad_first_line_costs_only_itself(read_file, name, first):
+    assert outline(read_file(name, "\n".join([first, *LINES]))) == [1, "T-0", "T-1", "T-2"]
+
+
 @pytest.mark.parametrize("cut", [",\n", ',\n{"from": "a'])
 def test_a_list_that_is_cut_off_says_so_after_its_whole_tickets(read_file, cut):
     assert outline(read_file("a.json", f"[\n{LINES[0]}{cut}")) == ["T-0", 3]

@@ -46,7 +46,8 @@ def _kind(source: Source, named: bool) -> str | None:
         return None
     if "\0" in head or head.startswith("%PDF"):
         raise UserError("it is no .eml, .mbox, .json, .jsonl or .csv file")
-    return "json" if head.startswith(("{", "[")) else "csv"
+    # The first line of a batch may be a bad one.
+    return "json" if head.startswith(("{", "[")) or '\n{"' in head[:1000] else "csv"
 
 
 def _read(source: Source, named: bool) -> Iterator[Item]:

@@ -5,10 +5,11 @@ import json
 import re
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, TextIO
 
 from triage_cli.inputs.exports import export_item
 from triage_cli.inputs.items import BadInput, Item, Source
+from triage_shared.errors import UserError
 from triage_shared.records import Record
 
 _LIST_NAMES = (
@@ -21,38 +22,43 @@ _LIST_NAMES = (
     "messages",
     "cases",
 )
-_LIST_START = re.compile(rf'(?:\{{[^{{}}\[\]]*?"(?i:{"|".join(_LIST_NAMES)})"\s*:\s*)?\[')
-_TICKET_KEY = re.compile(r'"(?i:from|subject|body|description)"\s*:')
-_BETWEEN = re.compile(r"[\s,]*")
+# An object up to the start of its list of tickets, with only plain values before that.
+_WRAPPER = re.compile(
+    r'\{(?:(?!"(?:from|subject|body|description)"\s*:)[^{}\[\]])*?'
+    rf'"(?:{"|".join(_LIST_NAMES)})"\s*:\s*\[',
+    re.I,
+)
+_NEXT = re.compile(r"[^\s,]")
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 _OWN_FORM = {"id", "received_at", "from", "subject", "body", "sender_auth", "attachments"}
 _DECODER = json.JSONDecoder(strict=False)
 _CHUNK = 65536
 
 
+def _ticket(source: Source, line: int, value: dict[str, Any], text: str | None) -> Item:
+    """One in Triage's own form goes on as it was written. Any other is read as an export."""
+    own_form = "from" in value and ("body" in value or value.keys() <= _OWN_FORM)
+    # pydantic would read 20261120, or a spreadsheet's serial number, as seconds since 1970.
+    if own_form and "-" in str(value.get("received_at") or "-"):
+        item = source.item(line, (text or json.dumps(value)).encode())
+        if isinstance(item, Record):
+            return item
+    return export_item(source, line, value)
+
+
 def _items(source: Source, line: int, value: Any, text: str | None = None) -> Iterator[Item]:
-    """`text` is the value as it was written, which is kept where it is already a ticket."""
     if text and not text.isascii() and _NOT_UTF8.search(text):
         yield BadInput(source.name, line, "it is not UTF-8; save the file as UTF-8")
     elif not isinstance(value, dict):
         yield BadInput(source.name, line, "a ticket is a JSON object")
-    elif isinstance(value.get("ticket"), dict) and "from" not in value:
-        yield from _items(source, line, value["ticket"])
-    elif (
-        "from" not in value
-        and (lists := [n for n in _LIST_NAMES if isinstance(value.get(n), list)])
-        and "subject" not in value
-    ):
-        for one in value[lists[0]]:
+    elif "from" in value or "subject" in value:
+        yield _ticket(source, line, value, text)
+    elif isinstance(value.get("ticket"), dict):
+        yield _ticket(source, line, value["ticket"], None)
+    elif name := next((name for name in _LIST_NAMES if isinstance(value.get(name), list)), None):
+        for one in value[name]:
             yield from _items(source, line, one)
     else:
-        # A number, or digits, as the time would be read as seconds since 1970.
-        dated = "-" in str(value.get("received_at") or "-")
-        if dated and ("body" in value or value.keys() <= _OWN_FORM) and "from" in value:
-            item = source.item(line, (text or json.dumps(value)).encode())
-            if isinstance(item, Record):
-                yield item
-                return
         yield export_item(source, line, value)
 
 
@@ -62,7 +68,7 @@ def _problem(error: ValueError | RecursionError) -> str:
     return "it is nested too deeply, or holds too long a number"
 
 
-def _read_lines(source: Source, text: io.TextIOWrapper) -> Iterator[Item]:
+def _read_lines(source: Source, text: TextIO) -> Iterator[Item]:
     read_line = partial(text.readline, source.limit + 1)
     for number, line in enumerate(iter(read_line, ""), 1):
         if len(line) > source.limit:
@@ -78,63 +84,82 @@ def _read_lines(source: Source, text: io.TextIOWrapper) -> Iterator[Item]:
                 yield from _items(source, number, value, line)
 
 
-def _read_document(source: Source, text: io.TextIOWrapper) -> Iterator[Item]:
+class _Document:
     """Values one after another. A list is read an element at a time, however long it is."""
-    buffer, at, line, listed = "", 0, 1, ""
-    while True:
-        start = _BETWEEN.match(buffer, at).end()  # type: ignore[union-attr]  # it always matches
-        line, at = line + buffer.count("\n", at, start), start
-        if len(buffer) - at < _CHUNK and (more := text.read(_CHUNK * 2)):
-            buffer, at = buffer[at:] + more, 0
-            continue
-        if at == len(buffer):
-            if listed:
-                yield BadInput(source.name, line, "the list of tickets is cut off")
-            return
-        opening = None if listed else _LIST_START.match(buffer, at, at + _CHUNK)
-        if opening and not _TICKET_KEY.search(opening[0]):
-            listed, end = opening[0], opening.end()
-        elif listed and buffer[at] == "]":
-            end = at + 1
-            if listed != "[":  # the rest of the object around the list is read, and is no ticket
-                buffer, at, listed = '{"tickets":[]' + buffer[end:], 0, "]"
-                continue
-            listed = ""
-        else:
+
+    def __init__(self, source: Source, text: TextIO) -> None:
+        self._source, self._text = source, text
+        self._buffer, self._at, self._line = "", 0, 1
+
+    def _move_to(self, place: int) -> None:
+        self._line += self._buffer.count("\n", self._at, place)
+        self._at = place
+
+    def _read_more(self) -> bool:
+        if more := self._text.read(max(len(self._buffer) - self._at, _CHUNK)):
+            self._buffer, self._at = self._buffer[self._at :] + more, 0
+        return bool(more)
+
+    def _next_character(self) -> str:
+        """Past spaces and commas; empty at the end of the file."""
+        while not (found := _NEXT.search(self._buffer, self._at)):
+            self._move_to(len(self._buffer))
+            if not self._read_more():
+                return ""
+        self._move_to(found.start())
+        return found[0]
+
+    def _value(self) -> Iterator[Item]:
+        while True:
             try:
-                value, end = _DECODER.raw_decode(buffer, at)
+                value, end = _DECODER.raw_decode(self._buffer, self._at)
+                break
             except (ValueError, RecursionError) as error:
-                if (held := len(buffer) - at) <= source.limit and (more := text.read(held)):
-                    buffer, at = buffer[at:] + more, 0
+                too_long = len(self._buffer) - self._at > self._source.limit
+                if too_long or not self._read_more():
+                    self._move_to(getattr(error, "pos", self._at))
+                    limit = f", or a ticket is over {self._source.limit:,} bytes" * too_long
+                    raise UserError(_problem(error) + limit) from None
+        yield from _items(self._source, self._line, value, self._buffer[self._at : end])
+        self._move_to(end)
+
+    def _list(self, start: int) -> Iterator[Item]:
+        self._move_to(start)
+        while (character := self._next_character()) != "]":
+            if not character:
+                raise UserError("the list of tickets is cut off")
+            yield from self._value()
+        self._move_to(self._at + 1)
+
+    def read(self) -> Iterator[Item]:
+        try:
+            while character := self._next_character():
+                if character == "[":
+                    yield from self._list(self._at + 1)
                     continue
-                line += buffer.count("\n", at, getattr(error, "pos", at))
-                cause = (
-                    source.too_large(line).cause
-                    if held > source.limit and getattr(error, "pos", 0) in (at, len(buffer))
-                    else _problem(error)
-                )
-                yield BadInput(source.name, line, f"{cause}; the rest of the file was not read")
-                return
-            yield from _items(source, line, value, buffer[at:end])
-            listed = "" if listed == "]" else listed
-        line, at = line + buffer.count("\n", at, end), end
+                if wrapper := _WRAPPER.match(self._buffer, self._at, self._at + _CHUNK):
+                    yield from self._list(wrapper.end())
+                    # What is left of the wrapper is read as one with an empty list.
+                    self._buffer, self._at = '{"tickets":[]' + self._buffer[self._at :], 0
+                yield from self._value()
+        except UserError as error:
+            yield BadInput(self._source.name, self._line, f"{error}; the rest was not read")
+
+
+def _is_document(head: str) -> bool:
+    """The content tells, as files are often misnamed. A broken first line is still a line."""
+    first, _, rest = (part.strip() for part in head.partition("\n"))
+    if _WRAPPER.match(head) or first == "{":
+        return True
+    if first.startswith("["):
+        return not (first.endswith("]") and rest.startswith("{"))
+    return first.startswith("{") and rest.startswith(('"', ",", "}"))
 
 
 def read_json(source: Source) -> Iterator[Item]:
-    """The content tells which of the two forms it is, as files are often misnamed."""
-    first, _, rest = source.head().partition("\n")
-    first = first.strip()
-    if source.suffix in (".jsonl", ".ndjson"):
-        by_line = first not in ("{", "[") and not (
-            first.startswith("[") and not rest.startswith("{")
-        )
-    else:
-        whole_line = first.endswith("}") and first.startswith("{") and not _LIST_START.match(first)
-        by_line = whole_line or (
-            first.startswith('{"') and rest.startswith('{"') and not first.endswith("[")
-        )
+    whole = _is_document(source.head())
     text = io.TextIOWrapper(source.stream, source.encoding, errors="surrogateescape")
     try:
-        yield from _read_lines(source, text) if by_line else _read_document(source, text)
+        yield from _Document(source, text).read() if whole else _read_lines(source, text)
     except UnicodeError:
         yield BadInput(source.name, None, "its UTF-16 is damaged; the rest was not read")

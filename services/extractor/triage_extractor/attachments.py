@@ -10,7 +10,7 @@ from triage_extractor.clamd import find_virus
 from triage_extractor.letters import File, open_mail, read_html
 from triage_extractor.parsers import Parsed
 from triage_extractor.settings import ExtractorSettings
-from triage_extractor.text import clean, decode, one_line, paragraphs
+from triage_extractor.text import clean, decode, one_line, tidy
 from triage_extractor.workers import Worker
 
 _NOTHING_TO_READ = re.compile(
@@ -33,7 +33,7 @@ class Reading:
 
     @property
     def text(self) -> str:
-        return paragraphs("\n\n".join(self.pages).split("\n"))
+        return tidy("\n\n".join(self.pages))
 
 
 class FileReader:
@@ -42,9 +42,9 @@ class FileReader:
     def __init__(self, settings: ExtractorSettings, worker: Worker, budget: Budget) -> None:
         self._settings, self._worker, self._budget = settings, worker, budget
         self._waiting: deque[File] = deque()
-        self.hidden_body = ""  # the ticket's own words, where a winmail.dat holds them
 
     def read(self, files: list[File], open_them: bool) -> list[Reading]:
+        """One reading for each file, and after them those of the files that they hold."""
         readings: list[Reading] = []
         self._waiting += files
         while self._waiting and self._budget.spend("attachments"):
@@ -145,8 +145,6 @@ class FileReader:
             self._take(reading, self._worker.run(budget, "rtf", mail.compressed_rtf, True))
         if mail.damaged:
             reading.problem = "Part of it is damaged."
-        if depth <= 1 and not self.hidden_body:
-            self.hidden_body, reading.pages = reading.text, []
 
     def _scan(self, reading: Reading) -> None:
         job = "scan_pdf" if reading.kind == kinds.PDF else "scan_image"

@@ -143,21 +143,19 @@ def _bulk(letter: Letter, words: str, sender: Sender, no_reply: bool) -> str | N
     return f"It has {' and '.join(found)}."
 
 
-def find_automated(
-    letter: Letter, author: Mailbox, sender: Sender, words: str, references: tuple[str, ...]
-) -> Automated | None:
+def find_automated(letter: Letter, author: Mailbox, sender: Sender, words: str) -> Automated | None:
     """`words` are the writer's own: what a person quotes or forwards is no sign."""
     if sender.route == "form":  # a machine sent it, but a person wrote it
         return None
-    if report := find_report(letter, author.local, references):
+    if report := find_report(letter, author.local):
         return report
     no_reply = bool(NO_REPLY.search(sender.mailbox.local))
     if detail := _declared_reply(letter) or _worded_reply(letter, words[:_LOOK], no_reply):
-        return Automated(kind="auto_reply", detail=detail, about=references[-1:])
+        return Automated(kind="auto_reply", detail=detail, about=letter.references[-1:])
     if detail := _bulk(letter, words, sender, no_reply):
         return Automated(kind="bulk", detail=detail)
     generated = letter.headers.keyword("auto-submitted") in ("auto-generated", "auto-notified")
     if generated and sender.route != "robot":
         detail = "Its Auto-Submitted header says that a program wrote it."
-        return Automated(kind="auto_reply", detail=detail, about=references[-1:])
+        return Automated(kind="auto_reply", detail=detail, about=letter.references[-1:])
     return None

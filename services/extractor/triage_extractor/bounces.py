@@ -87,13 +87,13 @@ def _evidence(letter: Letter, local: str) -> str | None:
     return "It comes from a mail server." if postmaster and unattended else None
 
 
-def find_report(letter: Letter, local: str, references: tuple[str, ...]) -> Automated | None:
+def find_report(letter: Letter, local: str) -> Automated | None:
     """`local` is the part of the From address before the @."""
     if not (detail := _evidence(letter, local)):
         return None
     parts = [file.content[:_LOOK].decode(errors="replace") for file in letter.files[:10]]
     text = "\n".join([letter.body[:_LOOK], *parts])
-    about = tuple(dict.fromkeys([*_RETURNED_ID.findall(text)[:20], *references[-1:]]))
+    about = tuple(dict.fromkeys([*_RETURNED_ID.findall(text)[:20], *letter.references[-1:]]))
     actions = {action.lower() for action in _ACTION.findall(text)}
     report = letter.headers.parameter("content-type", "report-type").lower()
     notice = _SES_NOTICE.search(text)

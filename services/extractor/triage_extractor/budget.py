@@ -10,6 +10,8 @@ from triage_shared.limits import Limits
 
 Resource = Literal["parts", "attachments", "pages", "scans", "unpacked", "body", "file_text"]
 
+_LEAST_KEPT = 2000  # bytes at each end of a text, even when the limit is already spent
+
 
 class TooSlowError(Exception):
     """The ticket belongs in the slow lane."""
@@ -70,13 +72,13 @@ class Budget:
 
     def clip(self, resource: Resource, text: str) -> str:
         """Past the limit, the start and the end are kept: a request or a hazard stands there."""
-        left = self.left(resource)
-        if self.spend(resource, len(text) if text.isascii() else len(text.encode())):
+        left, size = self.left(resource), len(text) if text.isascii() else len(text.encode())
+        if self.spend(resource, size):
             return text
-        data, half = text.encode(), max(left // 2, 2000)
-        if len(data) <= 2 * half:
+        if size <= 2 * (half := max(left // 2, _LEAST_KEPT)):
             return text
-        return (data[:half] + b"\n[...]\n" + data[-half:]).decode(errors="ignore")
+        start, end = text[:half].encode()[:half], text[-half:].encode()[-half:]
+        return (start + b"\n[...]\n" + end).decode(errors="ignore")
 
     def allow_depth(self, depth: int) -> bool:
         if depth > (limit := self.limits.max_mime_depth):

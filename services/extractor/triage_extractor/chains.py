@@ -7,7 +7,7 @@ from triage_extractor.addresses import Mailbox, read_mailbox, within
 from triage_extractor.footers import strip_footers
 from triage_extractor.history import Earlier, peel_text
 from triage_extractor.text import paragraphs
-from triage_schemas.message import Passage
+from triage_schemas.message import Passage, Place
 
 _MOST_LAYERS = 8  # what lies deeper is kept whole
 
@@ -20,10 +20,11 @@ class Chain:
     customer: Mailbox | None = None  # the writer of a mail that staff passed on
 
     def passages(self) -> list[Passage]:
-        forwarded, quoted = paragraphs(self.forwarded), paragraphs(self.quoted)
+        places: dict[Place, list[str]] = {"forwarded": self.forwarded, "quoted": self.quoted}
         return [
-            *([Passage(place="forwarded", text=forwarded)] if forwarded else []),
-            *([Passage(place="quoted", text=quoted)] if quoted else []),
+            Passage(place=place, text=text)
+            for place, lines in places.items()
+            if any(lines) and (text := paragraphs(lines))
         ]
 
 

@@ -45,6 +45,8 @@ class Headers:
 
     def keyword(self, name: str) -> str:
         """The value before its parameters and comments, such as `text/plain`."""
+        if name not in self._first:
+            return ""
         words = self[name].partition(";")[0].partition("(")[0].split(maxsplit=1)
         return words[0].strip('"').lower() if words else ""
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from triage_extractor import phrases
-from triage_extractor.text import paragraphs
+from triage_extractor.text import paragraphs, tidy
 
 _LONGEST_MARK = 400  # a longer line is prose
 _MAY_HOLD_HISTORY = re.compile(r"[:：>]|--|==|__|\*\*|(?i:forwarded|above this line)")
@@ -198,5 +198,6 @@ def peel(lines: list[str], passing_on: bool = False) -> Layers:
 
 
 def peel_text(text: str, passing_on: bool = False) -> Layers:
-    lines = text.split("\n")
-    return peel(lines, passing_on) if _MAY_HOLD_HISTORY.search(text) else Layers(paragraphs(lines))
+    if not _MAY_HOLD_HISTORY.search(text):
+        return Layers(tidy(text))
+    return peel(text.split("\n"), passing_on)

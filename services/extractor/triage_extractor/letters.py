@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from triage_extractor.budget import Budget, Resource
-from triage_extractor.headers import Headers, decode_words, from_base64
+from triage_extractor.headers import Headers, decode_words, from_base64, message_ids
 from triage_extractor.markup import html_to_text, without_markup
 from triage_extractor.mime import Part, split
 from triage_extractor.text import clean, decode, one_line
@@ -14,6 +14,7 @@ _META_CHARSET = re.compile(rb"<meta[^<>]{0,200}charset\s?=\s?[\"']?([\w-]{1,40})
 _DATA_URL = re.compile(r"data:[\w/+.-]{0,80};base64,[A-Za-z0-9+/=\r\n]*+")
 # Exchange turns the text that follows an inline file into attachments with such names.
 _CONTINUATION = re.compile(r"ATT\d{4,8}\.+(?:txt|html?)", re.I)
+_MOST_REFERENCES = 100
 _URL_SAFE = str.maketrans("-_", "+/")
 _POINTS_TO_HTML = re.compile(
     r"\bhtml\b|(?:view|open|read|see) (?:this|it|the)\b.{0,40}(?:browser|online)"
@@ -37,6 +38,12 @@ class Letter:
     subject: str
     body: str = ""
     files: list[File] = field(default_factory=list)
+
+    @property
+    def references(self) -> tuple[str, ...]:
+        """The Message-IDs that it follows, oldest first."""
+        named = f"{self.headers['references']} {self.headers['in-reply-to']}".strip()
+        return message_ids(named)[-_MOST_REFERENCES:] if named else ()
 
 
 def _unflow(text: str, delete_space: bool) -> str:

@@ -3,16 +3,16 @@
 import hashlib
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from triage_extractor.addresses import read_mailbox, within
 from triage_extractor.attachments import FileReader, Reading
-from triage_extractor.authentication import Verdict, authenticate
+from triage_extractor.authentication import authenticate
 from triage_extractor.automated import find_automated
 from triage_extractor.budget import Budget
 from triage_extractor.chains import Chain, read_chain
 from triage_extractor.footers import strip_group_footer
 from triage_extractor.headers import message_ids
+from triage_extractor.kinds import TNEF
 from triage_extractor.letters import Letter, open_mail, open_ticket
 from triage_extractor.senders import Sender, find_sender
 from triage_schemas.inbound import Arrival, InboundTicket
@@ -20,23 +20,9 @@ from triage_schemas.message import Attachment, Message, Passage, Thread
 from triage_shared.profile.model import Mail
 
 _CASE_TAG = re.compile(r"\[case[ :#]{1,3}([^\[\]]{1,200})\]", re.I)
-_MOST_REFERENCES = 100
 
 # Stores bytes, and gives their reference where they were kept.
 Keep = Callable[[bytes], str | None]
-
-
-@dataclass(frozen=True)
-class Opened:
-    letter: Letter
-    ticket: InboundTicket | None  # None for an email
-
-
-def open_arrival(arrival: Arrival, budget: Budget) -> Opened:
-    if arrival.raw_mail:
-        return Opened(open_mail(arrival.content, budget), None)
-    ticket = InboundTicket.model_validate_json(arrival.content)
-    return Opened(open_ticket(ticket, budget), ticket)
 
 
 def _fingerprint(arrival: Arrival, letter: Letter, sender: str, message_id: str | None) -> str:
@@ -73,42 +59,46 @@ def _read_words(letter: Letter, body: str, sender: Sender, mail: Mail) -> tuple[
     return sender, chain
 
 
+def _file_passages(readings: list[Reading]) -> list[Passage]:
+    texts = ((reading.name, reading.text) for reading in readings)
+    return [Passage(place="attachment", text=text, name=name) for name, text in texts if text]
+
+
+def _thread(arrival: Arrival, letter: Letter, sender: str, case_ref: str | None) -> Thread:
+    message_id = next(iter(message_ids(letter.headers["message-id"])), None)
+    tag = _CASE_TAG.search(letter.subject)
+    return Thread(
+        message_id=message_id,
+        references=letter.references,
+        case_ref=case_ref or (tag[1].strip() if tag else None),
+        fingerprint=_fingerprint(arrival, letter, sender, message_id),
+    )
+
+
 def read_message(
     arrival: Arrival, budget: Budget, mail: Mail, files: FileReader | None, keep: Keep
 ) -> Message:
     """Without `files`, attachments are left out."""
-    opened = open_arrival(arrival, budget)
-    letter, ticket, headers = opened.letter, opened.ticket, opened.letter.headers
+    ticket = None if arrival.raw_mail else InboundTicket.model_validate_json(arrival.content)
+    letter = open_ticket(ticket, budget) if ticket else open_mail(arrival.content, budget)
+    headers = letter.headers
     author = read_mailbox(headers.all("from"))
-    auth: Verdict = (
-        ticket.sender_auth if ticket else authenticate(headers, mail.auth_host, author.domain)
-    )
+    auth = ticket.sender_auth if ticket else authenticate(headers, mail.auth_host, author.domain)
     carrier = find_sender(letter, author, auth, mail)
     sender, chain = _read_words(letter, letter.body, carrier, mail)
-    references = message_ids(f"{headers['references']} {headers['in-reply-to']}")
-    references = references[-_MOST_REFERENCES:]
-    automated = (
-        None if chain.customer else find_automated(letter, author, sender, chain.text, references)
-    )
+    automated = None if chain.customer else find_automated(letter, author, sender, chain.text)
 
-    whole = len(arrival.content) <= budget.limits.max_message_bytes
-    readings = files.read(letter.files, whole and not automated) if files else []
-    passages = [
-        Passage(place="attachment", text=text, name=one.name)
-        for one in readings
-        if (text := one.text)
-    ]
-    if files and files.hidden_body:
-        if letter.body.strip():
-            if files.hidden_body.split() != letter.body.split():
-                passages.append(
-                    Passage(place="attachment", text=files.hidden_body, name="winmail.dat")
-                )
-        else:
-            sender, chain = _read_words(letter, files.hidden_body, carrier, mail)
+    readings: list[Reading] = []
+    if files and letter.files:
+        whole = len(arrival.content) <= budget.limits.max_message_bytes
+        readings = files.read(letter.files, open_them=whole and not automated)
+    # Outlook hides the body in winmail.dat, and may or may not repeat it in a plain part.
+    if winmail := next((one for one in readings[: len(letter.files)] if one.kind == TNEF), None):
+        if not letter.body.strip():
+            sender, chain = _read_words(letter, winmail.text, carrier, mail)
+        if not letter.body.strip() or winmail.text.split() == letter.body.split():
+            winmail.pages = []
 
-    message_id = next(iter(message_ids(headers["message-id"])), None)
-    tag = _CASE_TAG.search(letter.subject)
     return Message(
         sender=sender.mailbox.address,
         sender_name=sender.mailbox.name,
@@ -116,14 +106,11 @@ def read_message(
         sender_typed=sender.typed,
         subject=letter.subject,
         text=chain.text,
-        passages=(*chain.passages(), *passages),
+        passages=(*chain.passages(), *_file_passages(readings)),
         attachments=tuple(_attachment(reading, keep) for reading in readings),
         automated=automated,
-        thread=Thread(
-            message_id=message_id,
-            references=references,
-            case_ref=(ticket and ticket.case_ref) or (tag[1].strip() if tag else None),
-            fingerprint=_fingerprint(arrival, letter, sender.mailbox.address, message_id),
+        thread=_thread(
+            arrival, letter, sender.mailbox.address, ticket.case_ref if ticket else None
         ),
         original=keep(arrival.content),
     )

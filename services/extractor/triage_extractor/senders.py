@@ -54,10 +54,12 @@ def _through_group(letter: Letter, author: Mailbox, auth: Verdict, mail: Mail) -
     headers = letter.headers
     lists = headers.all(*_LIST_FIELDS).lower()
     ours = within(author.domain, mail.domains)
+    if not (ours or lists):
+        return None
     via = _VIA.search(author.name)
-    if ours or (lists and (via or author.address in lists)):
+    if ours or via or author.address in lists:
         fields = ["x-original-from", "x-original-sender", "x-mailfrom"]
-        for name in [*fields, "reply-to", "cc"] if via and (lists or ours) else fields:
+        for name in [*fields, "reply-to", "cc"] if via else fields:
             found = read_mailbox(headers[name])
             if found.address and found.address != author.address:
                 trusted = ours and auth != "fail"

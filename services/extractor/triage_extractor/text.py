@@ -9,6 +9,7 @@ _CONTROL = re.compile(
 )
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")  # pasted from a terminal
 _BREAK = re.compile("\r\n?|[\x0b\x0c\u2028\u2029]")
+_LINE_END = re.compile(r"(?<![ \t])[ \t]++\n")
 _GAP = re.compile(r"\n{3,}")
 
 
@@ -23,6 +24,8 @@ def decode(data: bytes, label: str = "") -> str:
 
 def clean(text: str) -> str:
     """One kind of line break, and nothing that steers a terminal or reorders a line."""
+    if text.replace("\n", "").isprintable() and "\u034f" not in text:  # most text, and quick to see
+        return text
     return _CONTROL.sub("", _BREAK.sub("\n", _COLOUR.sub("", text))).replace("\xa0", " ")
 
 
@@ -30,6 +33,10 @@ def one_line(text: str) -> str:
     return " ".join(clean(text).split())
 
 
+def tidy(text: str) -> str:
+    """No spaces at the ends of lines, and at most one blank line in a row."""
+    return _GAP.sub("\n\n", _LINE_END.sub("\n", text) if " \n" in text else text).strip()
+
+
 def paragraphs(lines: list[str]) -> str:
-    """The lines joined, with at most one blank line in a row."""
-    return _GAP.sub("\n\n", "\n".join(line.rstrip() for line in lines)).strip()
+    return tidy("\n".join(lines))
