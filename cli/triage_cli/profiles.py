@@ -5,6 +5,7 @@ from pathlib import Path
 import triage_corpus
 from triage_shared.errors import UserError
 from triage_shared.profile import Profile, load_profile
+from triage_shared.profile.references import Problems
 
 CORPUS = Path(triage_corpus.__file__).parent
 
@@ -22,6 +23,19 @@ def profile_folder(name: str) -> Path:
 
 def open_profile(name: str) -> Profile:
     return load_profile(profile_folder(name))
+
+
+def encoder_problems(profile: Profile) -> Problems:
+    """A folder is tried; a pretrained encoder is not downloaded for a check."""
+    from triage_classifier.encoders import PRETRAINED, find_encoder
+    from triage_shared.settings import Settings
+
+    if (name := profile.config.classifier.encoder) not in PRETRAINED:
+        try:
+            find_encoder(name, profile.folder, Settings().cache_dir)
+        except UserError as error:
+            known = ", ".join([*PRETRAINED, "tuned"])
+            yield ("classifier", "encoder"), f"`{name}` is none of {known}, and {error}"
 
 
 def summary(profile: Profile) -> str:

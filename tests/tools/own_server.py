@@ -1,5 +1,6 @@
 """A business's own MCP server, with ordinary one-lookup tools, written as its owner would."""
 
+import json
 import os
 
 from mcp.server.mcpserver import MCPServer
@@ -25,6 +26,20 @@ def get_order(order_id: str) -> dict:
     if order_id != "LF-100234":
         raise ToolError(f"Order {order_id} not found")
     return {"id": order_id, "customer_id": "C-1"}
+
+
+@server.tool()
+def as_text(order_id: str) -> str:
+    order = {"id": order_id, "customer_id": "C-1"}
+    return {
+        "LF-000001": json.dumps(order),
+        "LF-000002": "Order not found.",
+        "LF-000003": "This is the order of Bo Berg.",
+        "LF-000004": json.dumps(order | {"notes": "x" * 300_000}),
+        "LF-000005": json.dumps(order)[:-1] + ', "deep": ' + "[" * 190 + "]" * 190 + "}",
+        "LF-000006": json.dumps({"error": {"code": 500}}),
+        "LF-000007": json.dumps({"error": "no such table: orders"}),
+    }[order_id]
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from deploy.services import TRIAGE
 from tests.routing.given import bundled, changed, codes, decide, ticket
 from triage_shared.scope import Scope
 from triage_tools.caller import Caller
+from triage_tools.checkup import tool_problems
 from triage_tools.failure import ToolFailureError
 from triage_tools.lookups import look_up
 from triage_tools.settings import ToolSettings
@@ -82,16 +83,42 @@ async def test_a_server_that_never_answers_times_out():
         settings = ToolSettings(mcp_url=address, mcp_timeout=0.2, mcp_patience=0)
         async with aclosing(Caller(store, settings)) as caller:
             assert await receipts(caller, store, KENJI, HIS_ORDER) == ["timeout"]
+            with pytest.raises(ToolFailureError) as failure:
+                await caller.call("lookup_order", {"order_id": HIS_ORDER})
+    assert failure.value.error.message == "the server has stopped answering"
+
+
+def own_profile(folder, order_tool):
+    """It keeps the store's `batch_tool`, which this server lacks."""
+
+    def own(settings):
+        program = Path(__file__).with_name("own_server.py")
+        settings["server"]["command"] = [sys.executable, str(program)]
+        settings["lookups"]["customer"]["tool"] = "find_customer"
+        settings["lookups"]["order"]["tool"] = order_tool
+
+    return changed("store", folder, own)
+
+
+async def test_odd_results_are_read_or_refused_and_never_passed_on(tmp_path):
+    store = own_profile(tmp_path, "as_text")
+    async with aclosing(Caller(store, ToolSettings(mcp_timeout=60, mcp_patience=0))) as caller:
+        found = [
+            (await receipts(caller, store, "ana@example.test", f"LF-00000{n}"))[1]
+            for n in range(1, 8)
+        ]
+    assert found == ["ok", "not_found", *["bad_result"] * 3, "refused", "refused"]
+
+
+async def test_a_check_names_a_tool_that_the_server_lacks(tmp_path):
+    store = own_profile(tmp_path, "fetch_order")
+    ((place, says),) = await tool_problems(store, ToolSettings(mcp_patience=60), connect=True)
+    assert place == ("lookups", "order", "tool")
+    assert "get_order" in says
 
 
 async def test_a_users_own_server_works_by_profile_alone(tmp_path):
-    def own(settings):
-        program = Path(__file__).with_name("own_server.py")
-        settings["server"] = {"command": [sys.executable, str(program)]}
-        settings["lookups"]["customer"]["tool"] = "find_customer"
-        settings["lookups"]["order"]["tool"] = "get_order"
-
-    store, ana = changed("store", tmp_path, own), "ana@example.test"
+    store, ana = own_profile(tmp_path, "get_order"), "ana@example.test"
     async with aclosing(Caller(store, ToolSettings(mcp_timeout=60, mcp_patience=0))) as caller:
         assert await receipts(caller, store, ana, "LF-100234") == ["ok", "ok"]
         assert await receipts(caller, store, ana, "LF-100235") == ["ok", "not_found"]

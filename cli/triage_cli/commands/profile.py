@@ -22,20 +22,29 @@ def register(app: typer.Typer) -> None:
         ] = None,
     ) -> None:
         """Start a profile. The labels of past tickets become its categories."""
+        import shlex
+
         from triage_cli.new_profile import start_profile
         from triage_cli.profiles import summary
 
         print(summary(start_profile(folder, examples, like)))
-        print(f"Try it: triage run --profile {folder} --text 'Your words here'")
+        print(f"Try it: triage run --profile {shlex.quote(str(folder))} --text 'Your words here'")
 
     @group.command()
-    def check(profile: Annotated[str, typer.Argument(metavar="NAME|DIR")]) -> None:
+    def check(
+        profile: Annotated[str, typer.Argument(metavar="NAME|DIR")],
+        connect: Annotated[
+            bool, typer.Option("--connect", help="Also ask the MCP server which tools it has.")
+        ] = False,
+    ) -> None:
         """List every problem in a profile."""
-        from triage_cli.profiles import open_profile, summary
-        from triage_tools.demo_records import DemoRecords
+        import asyncio
+
+        from triage_cli.profiles import encoder_problems, open_profile, summary
+        from triage_tools.checkup import tool_problems
         from triage_tools.settings import ToolSettings
 
         business = open_profile(profile)
-        if ToolSettings().transport(business.config) == "memory":
-            DemoRecords(business.folder)
+        tools = asyncio.run(tool_problems(business, ToolSettings(), connect))
+        business.reject([*encoder_problems(business), *tools])
         print(f"No problems. {summary(business)}")

@@ -2,6 +2,8 @@
 
 import asyncio
 import time
+from collections.abc import Coroutine
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
     from triage_tools.connection import Connection
 
 _BATCH = 128
+_PROBE_WAIT = 1.0  # seconds in which a server that is back will have answered
 _Waiting = tuple[dict[str, Any], "asyncio.Future[Any]"]
 
 
@@ -23,7 +26,8 @@ class Caller:
         self._batch_tool = profile.config.server.batch_tool
         self._slots = asyncio.Semaphore(settings.mcp_concurrency)
         self._waiting: list[_Waiting] = []
-        self._senders: set[asyncio.Task[None]] = set()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._probe: tuple[float, asyncio.Task[None]] | None = None
         self._down_since: float | None = None
         self._last_failure: tuple[float, ToolFailureError] | None = None
 
@@ -34,6 +38,8 @@ class Caller:
         return Connection(client_for(self._profile, self._settings))
 
     async def aclose(self) -> None:
+        for task in self._tasks:
+            task.cancel()
         if "connection" in vars(self):
             await self.connection.close()
 
@@ -48,14 +54,49 @@ class Caller:
             raise ToolFailureError("not_allowed", f"the profile does not list {tool}")
         if urgent:
             return await self._timed(tool, arguments, self._settings.mcp_urgent_timeout)
-        if not self._batch_tool:
-            return await self._in_turn(tool, arguments)
+        if self._is_hung():
+            await self._require_recovery(tool, arguments)
+        if batch_tool := self._batch_tool:
+            try:
+                return await self._in_batch(batch_tool, {"tool": tool, "arguments": arguments})
+            except ToolFailureError as failure:
+                if failure.is_outage:
+                    raise
+                if batch_tool in failure.error.message:  # as in `Unknown tool: lookup_many`
+                    self._batch_tool = None
+        return await self._in_turn(tool, arguments)  # one bad call must not fail its whole batch
+
+    def _start(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    def _is_hung(self) -> bool:
+        """Whether calls were timing out a moment ago, in an outage that we have given up on."""
+        if not self._last_failure or self.worth_retrying(now := time.monotonic()):
+            return False
+        at, failure = self._last_failure
+        return failure.error.kind == "timeout" and now - at < 2 * self._settings.mcp_timeout
+
+    async def _require_recovery(self, tool: str, arguments: dict[str, Any]) -> None:
+        """One call at a time tries the server, and no ticket waits out its timeout."""
+
+        async def probe() -> None:
+            with suppress(ToolFailureError):
+                await self._in_turn(tool, arguments)
+
+        if not self._probe or self._probe[1].done():
+            self._probe = time.monotonic() + _PROBE_WAIT, self._start(probe())
+        deadline, task = self._probe
+        await asyncio.wait([task], timeout=max(deadline - time.monotonic(), 0))
+        if self._is_hung():
+            raise ToolFailureError("timeout", "the server has stopped answering")
+
+    async def _in_batch(self, batch_tool: str, call: dict[str, Any]) -> Any:
         if len(self._waiting) % _BATCH == 0:
-            sender = asyncio.create_task(self._send_batch(self._batch_tool))
-            self._senders.add(sender)
-            sender.add_done_callback(self._senders.discard)
+            self._start(self._send_batch(batch_tool))
         future = asyncio.get_running_loop().create_future()
-        self._waiting.append(({"tool": tool, "arguments": arguments}, future))
+        self._waiting.append((call, future))
         return await future
 
     async def _send_batch(self, batch_tool: str) -> None:
@@ -64,31 +105,35 @@ class Caller:
             answer = await self._in_turn(batch_tool, {"calls": [call for call, _ in batch]})
             results = answer.get("results") if isinstance(answer, dict) else None
             if not isinstance(results, list) or len(results) != len(batch):
-                raise ToolFailureError("bad_result", f"{batch_tool} gave no result for each call")
+                raise ToolFailureError("bad_result", "a batch lacks a result for each call")
         except Exception as error:
             results = [error] * len(batch)
         for (_, future), result in zip(batch, results, strict=True):
-            if not future.done():
-                (future.set_exception if isinstance(result, Exception) else future.set_result)(
-                    result
-                )
+            if future.done():
+                continue
+            if isinstance(result, Exception):
+                future.set_exception(result)
+            else:
+                future.set_result(result)
 
     async def _in_turn(self, tool: str, arguments: dict[str, Any]) -> Any:
         queued = time.monotonic()
         async with self._slots:
-            if self._down_since and self._last_failure and self._last_failure[0] > queued:
+            if self._last_failure and self._last_failure[0] > queued:
                 error = self._last_failure[1].error  # a queue must not time out one by one
                 raise ToolFailureError(error.kind, error.message)
             try:
                 result = await self._timed(tool, arguments, self._settings.mcp_timeout)
             except ToolFailureError as failure:
-                if failure.error.kind != "refused":
-                    self._down_since = self._down_since or queued
-                    self._last_failure = time.monotonic(), failure
-                    if not self.worth_retrying(queued):
-                        self.connection.reset()  # a hung session would never recover
+                if not failure.is_outage:
+                    self._down_since = self._last_failure = None
+                    raise
+                self._down_since = self._down_since or queued
+                self._last_failure = time.monotonic(), failure
+                if not self.worth_retrying(queued):
+                    self.connection.reset()  # a hung session would never recover
                 raise
-        self._down_since = None
+        self._down_since = self._last_failure = None
         return result
 
     async def _timed(self, tool: str, arguments: dict[str, Any], seconds: float) -> Any:

@@ -1,7 +1,7 @@
 """One MCP session, over any transport, opened again after it breaks."""
 
 import asyncio
-import json
+import logging
 import os
 from collections.abc import Callable
 from typing import Any
@@ -9,14 +9,22 @@ from typing import Any
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.oauth import BearerAuth
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
+from mcp_types import Tool
+from pydantic import ValidationError
 
 from triage_shared.profile import Profile
 from triage_tools.demo_records import DemoRecords
 from triage_tools.demo_server import demo_server
 from triage_tools.failure import ToolFailureError
+from triage_tools.results import parsed
 from triage_tools.settings import ToolSettings
 
 _OPTIONS: dict[str, Any] = {"validate_tool_results": False, "cache": None}
+# All that the SDK says of a 401 or a proxy's 502, and of an answer that it cannot parse.
+_HTTP_ERROR, _UNPARSED = "Server returned an error response", "Failed to parse"
+
+# Where nothing handles logs, the SDK's would reach the terminal with a record's content in them.
+logging.getLogger("mcp").addHandler(logging.NullHandler())
 
 
 def client_for(profile: Profile, settings: ToolSettings) -> Callable[[], Client]:
@@ -74,6 +82,16 @@ class Connection:
         if self._holder:
             await asyncio.wait([self._holder])
 
+    async def tools(self) -> list[Tool]:
+        client = await self.client()
+        try:
+            pages = [await client.list_tools()]
+            while cursor := pages[-1].next_cursor:
+                pages.append(await client.list_tools(cursor=cursor))
+        except (MCPError, ValidationError) as error:
+            raise ToolFailureError("refused", _cause(error)) from None
+        return [tool for page in pages for tool in page.tools]
+
     async def call(self, tool: str, arguments: dict[str, Any]) -> Any:
         """The tool's result as JSON. Raises `ToolFailureError`."""
         client = await self.client()
@@ -81,25 +99,31 @@ class Connection:
         try:
             result = await client.call_tool(tool, arguments)
         except Exception as error:
+            if isinstance(error, ValidationError) or str(error).startswith(_UNPARSED):
+                raise ToolFailureError("bad_result", "the answer is no MCP result") from None
+            if str(error) == _HTTP_ERROR:
+                raise ToolFailureError("unreachable", _cause(error)) from None
             broken = isinstance(error, ConnectionClosedError | SessionNotFoundError)
             if isinstance(error, MCPError) and not broken:
                 raise ToolFailureError("refused", _cause(error)) from None
             if holder is self._holder:
                 self.reset()
             raise ToolFailureError("unreachable", _cause(error)) from None
-        text = "".join(part.text for part in result.content if part.type == "text")
+        texts = [part.text for part in result.content if part.type == "text"]
         if result.is_error:
-            raise ToolFailureError("refused", text)
-        if (content := result.structured_content) is not None:
-            wrapped = isinstance(content, dict) and content.keys() == {"result"}
-            return content["result"] if wrapped else content  # the SDK wraps what is no object
-        try:
-            return json.loads(text or "null")
-        except json.JSONDecodeError:
-            return text
+            raise ToolFailureError("refused", " ".join(texts))
+        if (content := result.structured_content) is None:
+            if len(texts) < len(result.content) and not texts:
+                raise ToolFailureError("bad_result", "the result holds no text")
+            content = [*map(parsed, texts)] if len(texts) > 1 else "".join(texts)  # a part an item
+        elif isinstance(content, dict) and content.keys() == {"result"}:
+            content = content["result"]  # the SDK wraps what is no object
+        return parsed(content) if isinstance(content, str) else content
 
 
 def _cause(error: BaseException) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    return f"{type(error).__name__}: {error}"
+    if str(error) == _HTTP_ERROR:
+        return "an HTTP error: the server is down, or refuses TRIAGE_MCP_TOKEN"
+    return f"{type(error).__name__}: {error}".splitlines()[0]

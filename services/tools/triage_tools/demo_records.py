@@ -39,8 +39,12 @@ class DemoRecords:
         self.tools = tools.root
         try:
             self._tables: dict[str, list[Row]] = json.loads(read_text(folder / "records.json"))
+        except FileNotFoundError:
+            raise ProfileError(folder, ["records.json: the file is missing"]) from None
         except json.JSONDecodeError as error:
-            raise UserError(f"{folder / 'records.json'}:{error.lineno}: {error.msg}") from None
+            raise ProfileError(folder, [f"records.json:{error.lineno}: {error.msg}"]) from None
+        if not isinstance(self._tables, dict):
+            raise ProfileError(folder, ['records.json:1: must be tables, as in {"orders": [...]}'])
         self._indexes: dict[tuple[str, ...], dict[tuple[Any, ...], list[Row]]] = {}
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> Row:

@@ -88,5 +88,5 @@ def http_app(server: Server[Any], host: str, token: str) -> "ASGIApp":
 
 
 async def serve_stdio(server: Server[Any]) -> None:
-    async with stdio_server() as streams:
-        await server.run(*streams, server.create_initialization_options())
+    async with stdio_server() as (read, write):
+        await server.run(read, write, server.create_initialization_options())

@@ -11,3 +11,4 @@ class ToolFailureError(Exception):
     def __init__(self, kind: Kind, message: str) -> None:
         super().__init__(kind)
         self.error = ToolError(kind=kind, message=message[:300])
+        self.is_outage = kind in ("timeout", "unreachable")  # otherwise the server did answer

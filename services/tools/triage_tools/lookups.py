@@ -9,9 +9,10 @@ from jinja2 import UndefinedError
 
 from triage_schemas.findings import Receipt
 from triage_shared.profile.model import Lookup
-from triage_shared.scope import Scope
+from triage_shared.scope import Scope, With
 from triage_tools.caller import Caller
 from triage_tools.failure import ToolFailureError
+from triage_tools.results import is_absent, says_absent, storable
 
 _ANSWERED_ATTEMPTS = 3  # a server that answers with an error is not down: give up sooner
 
@@ -37,10 +38,9 @@ async def _fetch(
         try:
             return _read(scope, lookup, blank, await caller.call(lookup.tool, arguments, urgent))
         except ToolFailureError as failure:
-            error = failure.error
-        if error.kind == "refused" and _says_absent(lookup, error.message):
+            error, down = failure.error, failure.is_outage
+        if error.kind == "refused" and says_absent(lookup, error.message):
             return blank
-        down = error.kind in ("timeout", "unreachable")
         if (
             urgent
             or not caller.worth_retrying(started)
@@ -51,34 +51,31 @@ async def _fetch(
     return blank.model_copy(update={"status": "failed", "error": error})
 
 
-def _says_absent(lookup: Lookup, message: str) -> bool:
-    """`Order not found` is an answer. `Tool not found` or a proxy's 404 is a failure."""
-    ours = message.startswith("MCPError") or "unknown tool" in message.lower()
-    return not ours and bool(lookup.not_found.search(message))
-
-
 def _read(scope: Scope, lookup: Lookup, blank: Receipt, result: Any) -> Receipt:
     """The receipt for a result: the record, unless it is absent or someone else's."""
-    complaint = result.get("error") if isinstance(result, dict) else result
-    if isinstance(complaint, str) and complaint:
-        raise ToolFailureError("refused", complaint)
-    if not result or (isinstance(result, dict) and result.get("found") is False):
+    if is_absent(lookup, result):
         return blank
-    account = scope.config.account
     try:
-        record = lookup.record({"result": result}) if lookup.record else result
-        if not record:
+        if not (record := lookup.record(With(scope, result=result)) if lookup.record else result):
             return blank
-        if not isinstance(record, dict | list):
-            raise ToolFailureError("bad_result", "the result is no record")
-        receipt = blank.model_copy(update={"status": "ok", "result": record})
+        receipt = blank.model_copy(update={"status": "ok", "result": storable(record)})
         scope.add(receipt)
         if lookup.expect and not lookup.expect(scope):
             return blank  # a near match is no match
-        if account and account.lookup == blank.id:
-            scope.account_id()
-        if lookup.owner and str(lookup.owner(scope)) != scope.account_id():
+        account = scope.config.account
+        if account and account.lookup == blank.id and str(account.id(scope)) in ("", "None"):
+            raise ToolFailureError("bad_result", "the account has no id")
+        if lookup.owner and not _is_sender(scope, str(lookup.owner(scope))):
             return blank.model_copy(update={"status": "withheld"})
-    except (UndefinedError, TypeError, ValueError) as error:
-        raise ToolFailureError("bad_result", f"the result has another shape: {error}") from None
+    except (UndefinedError, TypeError, ValueError, ArithmeticError) as error:
+        # Only Jinja's message is sure to quote nothing of a record that may be another's.
+        why = error if isinstance(error, UndefinedError) else type(error).__name__
+        raise ToolFailureError("bad_result", f"the result has another shape: {why}") from None
     return receipt
+
+
+def _is_sender(scope: Scope, owner: str) -> bool:
+    """A business with no accounts knows its customers by their addresses."""
+    if scope.config.account:
+        return owner == scope.account_id()
+    return owner.lower() == scope.ticket.message.sender

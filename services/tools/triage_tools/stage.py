@@ -13,6 +13,7 @@ from triage_shared.scope import Scope
 from triage_shared.settings import Settings
 from triage_shared.stages import Output, Step, failed
 from triage_tools.caller import Caller
+from triage_tools.checkup import server_problems
 from triage_tools.failure import ToolFailureError
 from triage_tools.lookups import look_up
 from triage_tools.settings import ToolSettings
@@ -25,6 +26,7 @@ def _rescue(ticket: Ticket, reason: Reason) -> Output:
 @asynccontextmanager
 async def open_steps(profile: Profile, settings: Settings) -> AsyncIterator[dict[str, Step[Any]]]:
     tools = ToolSettings()
+    profile.reject(server_problems(profile, tools))
 
     def step(urgent: bool) -> Step[Ticket]:
         async def run(ticket: Ticket) -> Output:

@@ -1,0 +1,51 @@
+"""Reads what a tool gave back, in the forms that servers give it."""
+
+import re
+from typing import Any
+
+from pydantic_core import PydanticSerializationError, from_json, to_json
+
+from triage_shared.profile.model import Lookup
+from triage_tools.failure import ToolFailureError
+
+_LARGEST = 250_000  # bytes of one record, which travels with its ticket through every later stage
+_ENVELOPE = 120  # of the parser's 200 levels, so that what holds a record can be read back
+_NO_TOOL = re.compile(r"^MCPError|unknown tool|no such tool|\btool \S+ not found", re.IGNORECASE)
+
+
+def parsed(text: str) -> Any:
+    """Text as JSON, where it is that."""
+    try:
+        return from_json(text.strip() or "null")
+    except ValueError:
+        return text
+
+
+def says_absent(lookup: Lookup, message: str) -> bool:
+    """`Order not found` is an answer. `Tool not found` or a proxy's 404 is a failure."""
+    return not _NO_TOOL.search(message) and bool(lookup.not_found.search(message[:300]))
+
+
+def is_absent(lookup: Lookup, result: Any) -> bool:
+    """Raises `ToolFailureError` for a result that reports an error, or is prose."""
+    if isinstance(result, str) and result:
+        if says_absent(lookup, result):
+            return True
+        raise ToolFailureError("bad_result", "the result is not JSON")  # whose it is, nobody knows
+    if isinstance(result, dict) and result.get("error") and "id" not in result:
+        raise ToolFailureError("refused", f"{result['error']} {result.get('message', '')}".strip())
+    return not result or (isinstance(result, dict) and result.get("found") is False)
+
+
+def storable(record: Any) -> Any:
+    """The record as plain JSON, or `ToolFailureError` where no envelope could carry it."""
+    if not isinstance(record, dict | list):
+        raise ToolFailureError("bad_result", "the result is no record")
+    try:
+        if len(data := to_json(record, inf_nan_mode="null")) > _LARGEST:
+            raise ToolFailureError("bad_result", f"the record is over {_LARGEST:,} bytes")
+        if data.count(b"[") + data.count(b"{") > 200 - _ENVELOPE:
+            from_json(b"[" * _ENVELOPE + data + b"]" * _ENVELOPE)
+        return from_json(data)
+    except (PydanticSerializationError, ValueError):
+        raise ToolFailureError("bad_result", "the record is too deep, or is not JSON") from None
