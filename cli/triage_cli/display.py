@@ -23,13 +23,19 @@ class Display:
         self._first: Decision | None = None
         self.outcomes: Counter[str] = Counter()
         self.problems = 0
+        self._told_of_tools = False
 
     def show(self, decision: Decision) -> None:
         self.outcomes[decision.outcome] += 1
+        if not self._told_of_tools and (failed := [r for r in decision.receipts if r.error]):
+            self._told_of_tools = True  # once, for a table gives only the code
+            cause = printable(failed[0].error and failed[0].error.message)
+            print(f"triage: the tool {failed[0].tool} failed: {cause}", file=sys.stderr)
         if self._progress:
             self._progress.advance(self._progress.task_ids[0])
         if self._as_json:
             sys.stdout.buffer.write(decision.__pydantic_serializer__.to_json(decision) + b"\n")
+            sys.stdout.buffer.flush()
             return
         from triage_cli import views
 

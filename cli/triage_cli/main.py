@@ -26,12 +26,13 @@ def app() -> None:
     except Exception as error:
         from pydantic import ValidationError
 
+        from triage_cli.terminal import printable
         from triage_shared.errors import UserError, describe
 
         if isinstance(error, ValidationError):
             print(f"triage: bad {error.title}: {describe(error)}", file=sys.stderr)
         elif isinstance(error, UserError | OSError):
-            print(f"triage: {error}", file=sys.stderr)
+            print("triage:", printable(error, keep="\n"), file=sys.stderr)
         else:
             raise
         sys.exit(2)

@@ -1,5 +1,6 @@
 """The tickets that `run` and `send` are given: files, bundled examples, or one typed by hand."""
 
+import itertools
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,12 +10,18 @@ from triage_schemas import topics
 from triage_shared.errors import UserError
 from triage_shared.profile import Profile
 from triage_shared.records import Record
+from triage_shared.tables import read_text
 
 
 def _examples(profile: Profile, ids: Sequence[str]) -> list[Record]:
     path = profile.folder / "cases.jsonl"
-    lines = path.read_bytes().splitlines() if path.is_file() else []
-    tickets = {t["id"]: t for t in (json.loads(line)["ticket"] for line in lines if line.strip())}
+    tickets = {}
+    for number, line in enumerate(read_text(path).split("\n") if path.is_file() else [], 1):
+        try:
+            if line.strip() and "id" in (ticket := json.loads(line)["ticket"]):
+                tickets[str(ticket["id"])] = ticket
+        except (ValueError, LookupError, TypeError):
+            raise UserError(f"{path}:{number}: a case is a JSON object with a `ticket`") from None
     if unknown := [name for name in ids if name not in tickets]:
         known = f"its ids run from {min(tickets)} to {max(tickets)}" if tickets else "it has none"
         raise UserError(f"{profile.config.name} has no case {unknown[0]}; {known}")
@@ -30,10 +37,10 @@ def tickets_from(
     sender: str | None,
     subject: str,
 ) -> Iterator[Record | BadInput]:
+    """A mistake in the options raises at once; files are read as their tickets are taken."""
     if not (paths or cases or text or pdfs or subject):
         raise UserError("give files to read, `-` for standard input, --case or --text")
-    if cases:
-        yield from _examples(profile, cases)
+    given = _examples(profile, cases) if cases else []
     if text or pdfs or subject:
-        yield ticket_by_hand(text or "", pdfs or [], sender, subject)
-    yield from read_inputs(paths or [])
+        given.append(ticket_by_hand(text or "", pdfs or [], sender, subject))
+    return itertools.chain(given, read_inputs(paths or []))

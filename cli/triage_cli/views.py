@@ -42,7 +42,9 @@ def print_heading() -> None:
 
 def print_row(d: Decision) -> None:
     cells = [printable(d.ticket_id), d.outcome, printable(d.category), d.priority, d.team]
-    print(_line(cells, ", ".join([*(reason.code for reason in d.reasons), *_actions(d)])))
+    print(
+        _line(cells, ", ".join([*(reason.code for reason in d.reasons), *_actions(d)])), flush=True
+    )
 
 
 def _details(d: Decision) -> Iterator[tuple[str, list[str]]]:

@@ -1,5 +1,7 @@
 import json
 import os
+import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -13,10 +15,13 @@ BIKES = Path(__file__).parents[2] / "docs" / "examples" / "bikes"
 
 
 @pytest.fixture
-def triage(tmp_path):
+def env(tmp_path):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    env = os.environ | {"TRIAGE_DATA_DIR": str(tmp_path / "data"), "PATH": path}
+    return os.environ | {"TRIAGE_DATA_DIR": str(tmp_path / "data"), "PATH": path}
 
+
+@pytest.fixture
+def triage(tmp_path, env):
     def run(*arguments, stdin=""):
         command = [*TRIAGE, *map(str, arguments)]
         return subprocess.run(
@@ -42,6 +47,27 @@ def test_a_bad_line_is_named_and_the_rest_come_out_in_order(triage, tmp_path):
     assert result.returncode == 1
     assert "standard input, line 1" in result.stderr
     assert not (tmp_path / "data").exists()
+
+
+def test_an_open_pipe_gets_its_decision_and_ctrl_c_ends_the_run_quietly(env):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([*TRIAGE, "run", "-", "-p", BIKES, "--json"], env=env, **pipes) as run:
+        run.stdin.write(lines("Is job 1042 done?").encode())
+        run.stdin.flush()
+        assert json.loads(run.stdout.readline())["ticket_id"] == "T0"
+        run.send_signal(signal.SIGINT)
+        assert run.wait() == 130
+        assert b"Traceback" not in run.stderr.read()
+
+
+def test_a_check_names_an_encoder_and_a_program_that_do_not_exist(triage, tmp_path):
+    path = shutil.copytree(BIKES, tmp_path / "bikes") / "profile.yaml"
+    text = path.read_text().replace("classifier: {", "classifier: {encoder: englsh, ")
+    path.write_text(text.replace("[python,", "[pyhton,"))
+    result = triage("profile", "check", "bikes")
+    assert result.returncode == 2
+    assert "classifier.encoder: `englsh` is none of english" in result.stderr
+    assert "server.command: `pyhton` is no program" in result.stderr
 
 
 def test_one_ticket_is_shown_in_full_and_cannot_drive_the_terminal(triage):

@@ -20,6 +20,7 @@ def register(app: typer.Typer) -> None:
     ) -> None:
         """Triage tickets in this process, with no server."""
         import asyncio
+        from contextlib import aclosing
 
         from triage_cli.display import Display, open_display
         from triage_cli.profiles import open_profile
@@ -30,8 +31,9 @@ def register(app: typer.Typer) -> None:
         inputs = tickets_from(business, paths, case, text, pdf, sender, subject)
 
         async def show_all(display: Display) -> None:
-            async for decision in decisions_of(business, inputs, display.complain):
-                display.show(decision)
+            async with aclosing(decisions_of(business, inputs, display.complain)) as decisions:
+                async for decision in decisions:
+                    display.show(decision)
 
         with open_display(as_json, detail) as display:
             asyncio.run(show_all(display))
