@@ -14,7 +14,8 @@ from triage_shared.profile import Profile, load_profile
 from triage_shared.profile.examples import label_key, labelled_rows, write_examples
 
 _STARTER = Path(__file__).with_name("starter")
-_CATCH_ALLS = ("other", "oos", "out_of_scope", "unknown", "misc")
+_OUT_OF_SCOPE = ("oos", "out_of_scope")
+_CATCH_ALLS = ("other", "unknown", "misc", *_OUT_OF_SCOPE)
 
 
 def _usable_rows(path: Path) -> list[dict[str, str]]:
@@ -61,8 +62,10 @@ def start_profile(folder: Path, examples: Path | None, like: str | None) -> Prof
         some = printable(", ".join(rare[:20]))
         print(f"Fewer than 3 examples, too few to learn from: {some}", file=sys.stderr)
     shutil.copytree(_STARTER, folder, dirs_exist_ok=True)
-    write_examples(folder / "examples" / "tickets.csv", rows)
     catch_all = next((name for name in names if label_key(name) in _CATCH_ALLS), None)
+    if catch_all and (key := label_key(catch_all)) in _OUT_OF_SCOPE:  # else they count as vague
+        rows = [row | {"out_of_scope": str(int(label_key(row["label"]) == key))} for row in rows]
+    write_examples(folder / "examples" / "tickets.csv", rows)
     own = {
         "name": folder.resolve().name,
         "classifier": {"encoder": "english", "min_confidence": 0.6, "fallback_category": catch_all},

@@ -8,6 +8,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from triage_schemas import topics
+from triage_schemas.base import Priority, ReasonCode
+from triage_schemas.decision import Outcome
 from triage_schemas.inbound import Arrival
 from triage_shared.arrivals import accept
 from triage_shared.errors import UndecodableError, UserError, describe
@@ -23,12 +25,12 @@ class Money(BaseModel):
 class Expected(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    outcome: str | None = None
+    outcome: Outcome | None = None
     category: str | None = None
-    priority: str | None = None
+    priority: Priority | None = None
     team: str | None = None
     in_scope: bool | None = None
-    reasons: list[str] = []
+    reasons: list[ReasonCode] = []
     missing: list[str] | None = None
     fields: dict[str, list[str]] = {}
     money: Money | None = None

@@ -19,6 +19,8 @@ from triage_shared.scope import Scope
 
 def propose_action(profile: Profile, decision: Decision, name: str, amount: Decimal) -> Action:
     """Raises `UserError` where the account is not entitled, or its records were not looked up."""
+    if not (spec := profile.config.actions.get(name)) or not spec.approvers:
+        raise UserError(f"The profile has no action named {name} that moves money.")
     rules = profile.config.rules
     asked_in = {
         c for rule in rules for p in rule.propose if p.action == name for c in rule.categories
@@ -34,7 +36,7 @@ def propose_action(profile: Profile, decision: Decision, name: str, amount: Deci
         ),
         receipts=decision.receipts,
     )
-    scope, spec = Scope(profile, ticket), profile.config.actions[name]
+    scope = Scope(profile, ticket)
     try:
         for rule in rules if spec.yearly_cap else ():
             bars = rule.reason == "not_entitled" and asked_in & {*rule.categories}

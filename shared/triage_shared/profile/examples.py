@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,7 +42,8 @@ class Example:
 
 def label_key(label: str) -> str:
     """`Card lost` and `card_lost` are one label; `C`, `C#` and `C++` are three."""
-    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "_", label.casefold())
+    plain = unicodedata.normalize("NFKC", label).casefold().removesuffix(".")
+    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "_", plain)
 
 
 def _unquoted(cell: str) -> str:
