@@ -32,7 +32,7 @@ def register(app: typer.Typer) -> None:
     def tune(
         profiles: Annotated[list[str], typer.Argument(metavar="NAME|DIR...")],
         out: Annotated[Path, typer.Option(metavar="DIR", help="The new encoder's folder.")],
-        epochs: Annotated[int, typer.Option(min=1)] = 4,
+        epochs: Annotated[int, typer.Option(min=1)] = 6,
     ) -> None:
         """Fine-tune an encoder on profiles' marked examples. Needs PyTorch."""
         from importlib.util import find_spec

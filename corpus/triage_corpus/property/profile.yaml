@@ -133,7 +133,10 @@ fields:
 
 values:
   gives_notice: "'DEP-4' in answers[:2] or 'DEP-5' in answers[:2] or answers[:1] == ('DEP-3',)"
-  notice_days: -days_since(leaving_on) if leaving_on else none
+  within_two_months: >-  # DEP-3, as months and days
+    days_since(leaving_on) <= 0
+    and (leaving_on[:4] | int * 12 + leaving_on[5:7] | int, leaving_on[8:] | int)
+    < (today.year * 12 + today.month + 2, today.day)
 
 always_list_missing: true  # H10
 
@@ -156,7 +159,7 @@ rules:  # The first that matches decides. Machine mail (H16) is set aside before
     team: property_manager
     reply: for_the_manager
   - id: H24
-    when: (0 <= notice_days < 59 and (gives_notice or short_notice)) if leaving_on else short_notice
+    when: (within_two_months and (gives_notice or short_notice)) if leaving_on else short_notice
     reason: needs_specialist
     detail: "{{ 'Flat ' ~ flat if flat else sender }} wants to leave {{ 'on ' ~ leaving_on if leaving_on else 'early' }}, on short notice."
     team: property_manager
@@ -175,7 +178,7 @@ rules:  # The first that matches decides. Machine mail (H16) is set aside before
     team: property_manager
     reply: not_allowed
   - {id: H27, check: missing_evidence}
-  - {id: H28, check: unanswered, when: not (no_service or locked_out)}
+  - {id: H28, check: unanswered, when: not (no_service or locked_out)}  # REP-2, LIV-17
   - {id: H29, check: low_confidence, team: front_desk}
   - {id: H30, categories: [repair], reply: repair}
   - {id: H30, categories: [neighbour_complaint], reply: complaint}

@@ -168,7 +168,9 @@ values:
   overpaid: paid - invoice.refunded - invoice.agreed_amount
   incident: named_incident or open_incident
   credits: ledger.credits | where(state=['approved', 'applied'])
-  credits_this_year: credits | selectattr('date', 'ge', today.year ~ '-01-01') | list
+  credits_this_year: >-
+    credits | selectattr('date', 'ge', today.year ~ '-01-01')
+    | selectattr('date', 'le', today.year ~ '-12-31') | list
 
 actions:
   refund:
@@ -236,7 +238,10 @@ rules:  # The first that matches decides. Machine mail (H16) is set aside before
     detail: "{{ sender }} asks for a quote or a discount."
     team: account_manager
     reply: quote
-  - {id: H28, check: unanswered, when: category == 'how_to', team: product}
+  - id: H28
+    check: unanswered
+    when: plain_question and category != 'cancellation' and not cannot_sign_in
+    team: product
   - {id: H28, when: plain_question and category == 'cancellation', reply: how_to_cancel}
   - {id: H28, when: plain_question and answers, reply: answer}
   - id: H29

@@ -146,6 +146,7 @@ values:
   refunds: order.refunds | where(state=['approved', 'settled'])
   overcharge: paid - order.total - refunds | where(reason='overcharge') | total  # H16
   picked: pick_items(order.items, refunds | sum(attribute='items', start=[]))  # H15
+  to_exchange: "'the goods that you describe' if picked.unsure else 'your ' ~ picked.names | listed"
   shipping_comes_back: our_fault and picked.whole_order
 
 actions:
@@ -163,8 +164,8 @@ actions:
   exchange:
     target: order.id
     wording:
-      proposed: I've requested the exchange of your {{ picked.names | listed }} from order {{ order.id }}.
-      approved: The exchange of your {{ picked.names | listed }} from order {{ order.id }} has been accepted.
+      proposed: I've requested the exchange of {{ to_exchange }} from order {{ order.id }}.
+      approved: The exchange of {{ to_exchange }} from order {{ order.id }} has been accepted.
   cancel_order:
     target: order.id
     wording:
@@ -284,6 +285,11 @@ rules:  # The first that matches decides. Machine mail (H18) is set aside before
     when: picked.unsure
     reason: low_confidence
     detail: It is not clear which items of {{ order.id }} are coming back, or how many.
+  - id: H15
+    categories: [exchange]
+    when: not picked.lines | total('units')
+    reason: low_confidence
+    detail: It is not clear which item of {{ order.id }} is left to exchange.
   - id: H36
     categories: [return]
     reply: return

@@ -56,6 +56,7 @@ class Classifier:
         self._profile, self._encoder, self._heads = profile, encoder, heads
         self._requests, self._retriever = Requests(profile, heads), Retriever(profile, heads)
         self._signals = Signals(config, heads.taught_tags.tolist())
+        self._untaught = Signals(config, [False] * len(heads.taught_tags))
         self._columns = {name: n for n, name in enumerate(tag_names(config))}
         self._fallback = config.classifier.fallback_category
         self._vocabulary = Vocabulary(heads.words.tolist(), encoder.tokens)
@@ -96,9 +97,9 @@ class Classifier:
         return Classification(category=category, confidence=1, priority="low", in_scope=False)
 
     def by_lexicon(self, message: Message) -> Classification:
-        """What can be said when the model has failed: only whether the words are urgent."""
+        """What can be said when the model has failed: whether any word or hint is urgent."""
         own, attached = _sentences(message)
-        marks = tuple(self._signals.by_words(self._signals.urgent, own + attached))
+        marks = tuple(self._untaught.by_words(self._untaught.urgent, own + attached))
         priority = "urgent" if marks else "normal"
         category = self._profile.fallback_category
         return Classification(category=category, confidence=0, priority=priority, signals=marks)
