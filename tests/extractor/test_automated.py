@@ -70,6 +70,8 @@ MACHINES = {
         "auto_reply",
         mail("Back on 4 May. For urgent matters contact Jo.", subject="Out of office: Your order"),
     ),
+    "named as away": ("auto_reply", mail(AWAY, subject="Ana is out of the office (back 4 May)")),
+    "french": ("auto_reply", mail("En congés jusqu'au 4 mai.", subject="Absente du bureau : Lid")),
     "dutch": (
         "auto_reply",
         mail("Ik ben tot 4 mei niet op kantoor.", subject="Afwezig: Uw bestelling"),
@@ -138,6 +140,16 @@ PEOPLE = {
     "away, with an order": mail(
         "I am away until the 9th so please deliver LF-100300 after that.",
         subject="Away - delivery date",
+    ),
+    "away, with a terse request": mail(f"{AWAY} Hold the order.", subject="Out of office - order"),
+    "away, with a number": mail(f"{AWAY} LF-100300 went astray.", "Precedence: bulk"),
+    "through our group, under its name": mail(
+        "Kettle leaks.",
+        f"List-Id: <help.{SHOP}>",
+        "Precedence: list",
+        UNSUBSCRIBE,
+        f"Reply-To: {ANA}",
+        sender=f"help@{SHOP}",
     ),
     "complains of auto-replies": mail(
         "That is all I get. Where is my refund?", subject="Auto-reply: not good enough"

@@ -90,6 +90,11 @@ FORMS = {
         f"Reply-To: {ANA}",
         sender="team@formly.example.org",
     ),
+    "service with fields": mail(
+        f"A visitor wrote.\nEmail: {ANA}\nMessage: Kettle leaks.",
+        f"Reply-To: {ANA}",
+        sender="hi@sendly.example.org",
+    ),
     "no reply-to": mail(f"Name: Ana\nE-mail: {ANA}\n\nKettle leaks.", sender=f"no-reply@{SHOP}"),
     "body like a mail": mail(
         f"From: Ana <{ANA}>\nDate: 9 March\nSubject: Help\n\nKettle leaks.",
@@ -195,6 +200,14 @@ FORWARDS = {
     "wrapped": (
         f"Yours.\n\n---------- Forwarded message ---------\nFrom: Ana Lim <\n{ANA}>\n"
         "Date: Mon, 9 Mar 2026\nSubject: Kettle\n\nKettle leaks."
+    ),
+    "yahoo": multipart(
+        part(f"Yours.\n----- Forwarded Message -----From: Ana Lim <{ANA}>To: Maya\nKettle leaks."),
+        html(
+            "Yours.<div class=yahoo_quoted><div>----- Forwarded Message -----</div>"
+            f"<div>From: Ana Lim &lt;{ANA}&gt;</div><div>To: Maya</div><br>Kettle leaks.</div>"
+        ),
+        kind="alternative",
     ),
     "html": html(
         f"<p>Yours.</p><hr><div id=divRplyFwdMsg><b>From:</b> Ana Lim &lt;{ANA}&gt;<br>"

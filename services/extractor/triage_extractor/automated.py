@@ -27,11 +27,13 @@ _AUTO_SUBJECT = re.compile(
 _AWAY_SUBJECT = re.compile(
     _TAG
     + r"(?:out of (?:the )?office|ooo|away(?: from (?:the office|my desk))?|on (?:annual )?leave"
-    r"|on (?:vacation|holiday)|abwesend|abwesenheit|nicht im büro|absente?|absence(?: du bureau)?"
+    r"|on (?:vacation|holiday)|abwesend|abwesenheit|nicht im büro"
+    r"|absen(?:te?|ce)(?: du bureau)?"
     r"|fuera de (?:la )?oficina|ausente|fuori (?:sede|ufficio)|assente|afwezig|niet aanwezig"
     r"|fora do escritório|frånvaro|fravær|poza biurem|不在|부재중)" + _AFTER,
     re.I,
 )
+_AWAY_NOTE = re.compile(r"\(out of (?:the )?office\)|\w is out of (?:the )?office\b", re.I)
 _RECEIPT_SUBJECT = re.compile(r"(?:read|not read|gelesen|lu|accepted|declined|tentative) ?: ", re.I)
 _SAYS_AUTOMATIC = re.compile(
     r"\bthis is an? auto(?:mat\w+|-)[ -]?(?:generated )?(?:reply|response|message|e-?mail|notif\w+)"
@@ -62,13 +64,15 @@ _OWN_AFFAIR = re.compile(
     r"\bi(?: need| want|['’]d like| would like| ordered| bought| paid| was charged| never| still)\b"
     r"|\bmy (?!return\b|absence|desk|colleague|e-?mail|mail|inbox|office|assistant|team|manager"
     r"|mobile|cell|phone|deputy|reply|response|apolog|working|normal|usual|new e-?mail|last day"
-    r"|preferences|subscription)\w",
+    r"|preferences|subscription)\w"
+    r"|\b[a-z]{2,5}-\d{4,}\b",  # a record's number
     re.I,
 )
 _REQUESTS = re.compile(
     r"\bplease (?!contact|call|e-?mail|reach|get in|direct|note|do not|don|expect|allow|write|ring"
     r"|forward|text|phone|resend|try|use|visit|be |bear|speak|ask|refer|see|feel"
-    r"|send (?:your|an|any)\b)\w",
+    r"|send (?:your|an|any)\b)\w"
+    r"|\b(?:hold|(?:re)?deliver(?:ed)?|refund|cancel|replace|parcel|package|courier)\b",
     re.I,
 )
 _UNSUBSCRIBE = re.compile(
@@ -102,7 +106,7 @@ def _declared_reply(letter: Letter) -> str | None:
 
 def _worded_reply(letter: Letter, words: str, no_reply: bool) -> str | None:
     titled = _AUTO_SUBJECT.match(letter.subject)
-    away_title = _AWAY_SUBJECT.match(letter.subject)
+    away_title = _AWAY_SUBJECT.match(letter.subject) or _AWAY_NOTE.search(letter.subject)
     unattended = null_sender(letter) or no_reply
     held_back = "x-auto-response-suppress" in letter.headers or "precedence" in letter.headers
     if not (titled or away_title or unattended or held_back):

@@ -26,6 +26,7 @@ _DEVICE = re.compile(
 )
 _NOTICE_START = re.compile(
     r"[\W_]{0,10}(?:(?:confidentiality|legal|important|privacy) (?:notice|note|statement)"
+    r"|if you (?:are not the (?:intended|named)|(?:have )?received this (?:e-?mail|message))"
     r"|disclaimer|notice|confidential|caution|(?:this|the) (?:e-?mail|message|communication"
     r"|transmission|information|contents?)|diese (?:e-?mail|nachricht)|der inhalt"
     r"|ce (?:message|courriel|mail)|cet e-?mail|est[ea] (?:mensaje|correo|mensagem|e-?mail)"

@@ -80,6 +80,12 @@ def _is_body(part: Part) -> bool:
     return part.headers.keyword("content-disposition") != "attachment"
 
 
+def _is_useless(plain: str) -> bool:
+    """Blank, only a pointer to the HTML, or with its lines run together, as Yahoo writes it."""
+    points_away = len(plain) < 300 and _POINTS_TO_HTML.search(plain)
+    return not plain.strip() or bool(points_away) or "-----From: " in plain
+
+
 class _Reader:
     def __init__(self, budget: Budget, resource: Resource) -> None:
         self._budget = budget
@@ -101,11 +107,10 @@ class _Reader:
         return ""
 
     def _choose(self, part: Part, depth: int, want_text: bool) -> str:
-        """The plain version, unless it is blank or only points to the other."""
+        """The plain version, unless it is useless."""
         text = ""
         for child in sorted(part.children, key=lambda child: child.content_type != "text/plain"):
-            stub = len(text) < 300 and (not text.strip() or bool(_POINTS_TO_HTML.search(text)))
-            if (other := self.read(child, depth + 1, want_text and stub)).strip():
+            if (other := self.read(child, depth + 1, want_text and _is_useless(text))).strip():
                 text = other
         return text
 

@@ -12,19 +12,23 @@ from triage_shared.profile.model import Mail
 NO_REPLY = re.compile(r"(?:^|[._+-])(?:no[._-]?reply|do[._-]?not[._-]?reply|ne-?pas-?repondre)")
 _ROBOT = re.compile(
     r"(?:^|[._+-])(?:(?:web|contact)?forms?|formular|submissions?|notifications?|notify|mailer"
-    r"|wordpress|www(?:-data)?|website|apache|nobody)(?:$|[._+-])"
+    r"|wordpress|www(?:-data)?|website|apache|nobody|bot|relay)(?:$|[._+-])"
 )
 _ROLE = re.compile(
     r"(?:hello|hi|info|sales|support|help|contact|team|news|newsletter|marketing|reply|service"
     r"|billing|customer[._-]?(?:service|care))(?:$|[._+-])"
 )
-_OPENS_WITH_NAME = re.compile(r"\s*+\W{0,4}(?:\w{1,10} )?(?:name|nom|nombre)\b", re.I)
+_FORM_FIELD = re.compile(
+    r"\A\s*+\W{0,4}(?:\w{1,10} )?(?:name|nom|nombre)\b"
+    r"|^\W{0,4}(?:your )?(?:message|comments?|enquiry|inquiry|nachricht|mensaje) ?(?::|$)",
+    re.I | re.M,
+)
 _FORM_WORDS = re.compile(
     r"\b(?:contact|enquiry|inquiry|web|support|feedback)[ -]?(?:us )?(?:form|page)\b"
     r"|\bform (?:submission|response|entry)"
     r"|\bnew (?:\w+ ){0,2}(?:submission|entry|enquiry|inquiry)\b"
     r"|\bnew customer message|\bsubmitted (?:your|a|the) form|kontaktformular|formulaire de contact"
-    r"|formulario de contacto",
+    r"|formulario de contacto|\b(?:from|via|on) your (?:web ?)?site\b",
     re.I,
 )
 _FORM_TITLE = re.compile(
@@ -57,9 +61,10 @@ def _through_group(letter: Letter, author: Mailbox, auth: Verdict, mail: Mail) -
     if not (ours or lists):
         return None
     via = _VIA.search(author.name)
+    own_list = any(within(host, mail.domains) for host in _HOST.findall(lists))
     if ours or via or author.address in lists:
         fields = ["x-original-from", "x-original-sender", "x-mailfrom"]
-        for name in [*fields, "reply-to", "cc"] if via else fields:
+        for name in [*fields, "reply-to", "cc"] if via or (ours and own_list) else fields:
             found = read_mailbox(headers[name])
             if found.address and found.address != author.address:
                 trusted = ours and auth != "fail"
@@ -67,7 +72,6 @@ def _through_group(letter: Letter, author: Mailbox, auth: Verdict, mail: Mail) -
                 failed = auth == "fail" or (trusted and first_hop == "fail")
                 person = Mailbox(found.address, found.name or _VIA.sub("", author.name))
                 return Sender(person, "fail" if failed else None, not trusted, "group")
-    own_list = any(within(host, mail.domains) for host in _HOST.findall(lists))
     written_to_us = "@" in headers["list-post"] and any(
         within(address.rpartition("@")[2], mail.domains)
         for address in addresses_in(headers.all("to", "cc"))
@@ -94,8 +98,8 @@ def _through_form(letter: Letter, author: Mailbox, auth: Verdict, mail: Mail) ->
     if within(customer.domain, mail.domains) or related(customer.domain, author.domain):
         return None
     listed = customer.address in typed
-    # A person's own signature may list their other address, but does not open the mail.
-    fields = listed and bool(_OPENS_WITH_NAME.match(letter.body))
+    # A person's own signature may list their other address, but has no other fields of a form.
+    fields = listed and bool(_FORM_FIELD.search(letter.body[:2000]))
     if not (ours or says_form or fields) and _ROLE.match(customer.local):
         return None  # a business's mailing, with its own help desk in Reply-To
     named = customer.address in letter.body[:20_000].lower()
