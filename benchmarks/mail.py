@@ -115,8 +115,9 @@ def peak_megabytes(path: Path, record: Record) -> float:
     peak = 0
     while run.poll() is None:
         with suppress(psutil.Error):
-            family = [run, *run.children(recursive=True)]
-            peak = max(peak, sum(process.memory_info().rss for process in family))
+            # A set: between vfork and exec, a child reports its parent's memory as its own.
+            sizes = {process.memory_info() for process in [run, *run.children(recursive=True)]}
+            peak = max(peak, sum(size.rss for size in sizes))
         time.sleep(0.005)
     if run.returncode:
         raise SystemExit("triage run failed")
