@@ -135,12 +135,13 @@ async def test_an_action_that_did_not_happen_frees_its_money_and_alerts(bench):
 async def test_a_case_asks_for_goodwill_within_the_records(bench, profile):
     records = json.loads((profile.folder / "records.json").read_text())
     customer = next(c for c in records["customers"] if c["credit_entitled"])
-    credits = [{"id": "CRN-1", "amount": "1000.00", "state": "applied", "date": "2999-01-01"}]
+    credits = [{"id": "CRN-1", "amount": "1000.00", "state": "applied", "date": "2026-02-17"}]
     receipts = [
         {"id": name, "tool": "lookup", "arguments": {}, "status": "ok", "result": result}
         for name, result in (("customer", customer), ("ledger", {"credits": credits}))
     ]
     hard = {"reasons": because("needs_specialist"), "category": "incident"}
+    hard["received_at"] = "2026-11-20T09:00:00Z"
     ref = await bench.take(**hard, receipts=receipts, account=customer["id"])
     ticket = await bench.do(ref, "propose", SUPPORT, action="credit", amount="600")
     assert (ticket.case.state, ticket.team) == ("goodwill", "account_manager")
