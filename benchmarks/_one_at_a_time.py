@@ -2,6 +2,9 @@
 
 import asyncio
 import sys
+from contextlib import suppress
+
+from aiokafka.errors import CommitFailedError
 
 from triage_cli.profiles import open_profile
 from triage_cli.wiring import open_steps
@@ -20,7 +23,8 @@ async def lane(runtime: Runtime, stage: Stage, runner: StageRunner) -> None:
         runtime.health.clear(STARTING)
         async for raw in consumer:
             await runner.handle([await bus.fetch_value(received(raw, bus.prefix))])
-            await consumer.commit()
+            with suppress(CommitFailedError):  # a busy machine can cost it its session
+                await consumer.commit()
 
 
 async def serve(runtime: Runtime) -> None:

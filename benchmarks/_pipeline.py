@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import sys
 import time
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager
@@ -20,7 +21,7 @@ from triage_shared.kafka.settings import KafkaSettings
 from triage_shared.records import Record
 from triage_shared.settings import Settings
 
-_STUCK_SECONDS = 120
+_STUCK_SECONDS = 60
 
 
 @asynccontextmanager
@@ -32,7 +33,12 @@ async def installation(servers: Servers, folder: Path) -> AsyncIterator[tuple[Bu
     settings = Settings(topic_prefix=env["TRIAGE_TOPIC_PREFIX"], data_dir=folder / "data")
     async with open_bus(settings, KafkaSettings(kafka_bootstrap=servers.kafka)) as bus:
         with Fleet(folder, env) as fleet:
-            yield bus, fleet
+            try:
+                yield bus, fleet
+            finally:
+                for service in fleet.services:
+                    if not service.running():
+                        print(f"{service.name} exited:\n{service.log()[-2000:]}", file=sys.stderr)
 
 
 def records(tickets: Iterable[dict[str, Any]]) -> Iterator[Record]:
@@ -69,7 +75,7 @@ async def decided(bus: Bus, count: int) -> None:
 def family(service: Process) -> list[psutil.Process]:
     """A service's process, then its workers."""
     if not service.pid:
-        raise SystemExit(f"{service.folder.name} exited:\n{service.log()[-2000:]}")
+        raise SystemExit(f"{service.folder.name} is not running")
     process = psutil.Process(service.pid)
     return [process, *process.children(recursive=True)]
 

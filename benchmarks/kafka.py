@@ -18,7 +18,7 @@ from triage_shared.kafka.bus import Bus
 from triage_shared.kafka.groups import watch_groups
 from triage_shared.kafka.reading import scan
 
-WARM_UP = 500
+WARM_UP = 200
 RATE = 50
 
 
@@ -71,6 +71,10 @@ def start_baseline(fleet: Fleet) -> None:
         service.wait_ready()
 
 
+def listed(cost: dict[str, float]) -> str:
+    return ", ".join(f"{name} {ms:.2f} ms" for name, ms in cost.items())
+
+
 def row(measure: str, result: str, bar: str = "", met: bool | None = None) -> None:
     verdict = "" if met is None else "met" if met else "missed"
     print(f"| {measure} | {result} | {bar} | {verdict} |", flush=True)
@@ -80,14 +84,15 @@ async def main(servers: Servers, folder: Path, count: int, seconds: int) -> None
     print("| Measure | Result | Bar | |\n|---|---|---|---|")
     async with installation(servers, folder / "baseline") as (bus, fleet):
         start_baseline(fleet)
-        singly, _ = await backlog(bus, fleet, count)
+        singly, cost = await backlog(bus, fleet, count)
         row("Backlog, one message at a time", f"{singly:.0f} tickets/s")
+        row("Its CPU a ticket", listed(cost))
 
     async with installation(servers, folder / "ours") as (bus, fleet):
         fleet.start(*STAGE_SERVICES)
         rate, cost = await backlog(bus, fleet, count)
         row("Backlog", f"{rate:.0f} tickets/s, {rate / singly:.1f}×", "3×", rate >= 3 * singly)
-        row("CPU a ticket", ", ".join(f"{name} {ms:.2f} ms" for name, ms in cost.items()))
+        row("Its CPU a ticket", listed(cost))
         cuts = statistics.quantiles(await latencies(bus, WARM_UP + count, seconds), n=100)
         spread = ", ".join(f"p{at} {cuts[at - 1]:.0f} ms" for at in (50, 95, 99))
         row(f"Inbound to decision at {RATE}/s", spread, "p95 under 100 ms", cuts[94] < 100)

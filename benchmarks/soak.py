@@ -35,7 +35,7 @@ async def main(servers: Servers, folder: Path, minutes: float, rate: float) -> b
         quarters = [statistics.median(sizes[at : at + step]) for at in range(0, SAMPLES, step)]
         growths.append(quarters[3] / quarters[1] - 1)
         print(f"| {name} | {' | '.join(f'{mb:.0f}' for mb in quarters)} | {growths[-1]:+.1%} |")
-    return max(growths) < FLAT
+    return all(growth < FLAT for growth in growths)
 
 
 if __name__ == "__main__":

@@ -118,6 +118,16 @@ def test_kcat_starts_one_trace_that_spans_every_hop_and_lookup(stack):
     ]
 
 
+def test_each_ticket_with_a_lookup_has_it_in_its_own_trace(stack):
+    def untraced():
+        spans = [span for _, span in stack.spans]
+        with_lookup = {span.trace_id for span in spans if "lookup_customer_account" in span.name}
+        traced = {attributes(s).get("triage.ticket_id") for s in spans if s.trace_id in with_lookup}
+        return {d["ticket_id"] for d in stack.decisions if d["receipts"]} - traced
+
+    assert eventually(lambda: not untraced())
+
+
 def test_no_log_span_or_label_holds_ticket_text_or_an_address(stack):
     services = stack.services.values()
     eventually(lambda: len({span.trace_id for _, span in stack.spans}) >= 70)

@@ -96,7 +96,7 @@ async def test_work_that_a_freeze_timed_out_is_done_again(bus, service):
     await bus.publish([ticket("freeze")])
     await until(lambda: "working" in service.log())
     service.send_signal(signal.SIGSTOP)
-    await asyncio.sleep(2.5)
+    await asyncio.sleep(3.5)
     service.send_signal(signal.SIGCONT)
     first, *_ = await at_least(1, bus, topics.EXTRACTED)
     assert failures([first]) == {"freeze": []}

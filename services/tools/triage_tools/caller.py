@@ -7,6 +7,8 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from opentelemetry import trace
+
 from triage_shared.profile import Profile
 from triage_tools.failure import ToolFailureError
 from triage_tools.settings import ToolSettings
@@ -14,6 +16,7 @@ from triage_tools.settings import ToolSettings
 if TYPE_CHECKING:
     from triage_tools.connection import Connection
 
+_TRACER = trace.get_tracer("triage")
 _BATCH = 128
 _PROBE_WAIT = 1.0  # seconds in which a server that is back will have answered
 _Waiting = tuple[dict[str, Any], "asyncio.Future[Any]"]
@@ -58,7 +61,11 @@ class Caller:
             await self._require_recovery(tool, arguments)
         if batch_tool := self._batch_tool:
             try:
-                return await self._in_batch(batch_tool, {"tool": tool, "arguments": arguments})
+                # The SDK's span for a batch stands in only one of its tickets' traces.
+                with _TRACER.start_as_current_span(
+                    f"batched {tool}", record_exception=False, set_status_on_exception=False
+                ):
+                    return await self._in_batch(batch_tool, {"tool": tool, "arguments": arguments})
             except ToolFailureError as failure:
                 if failure.is_outage:
                     raise

@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import sys
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 
@@ -30,6 +31,7 @@ def run_service(service: str, settings: Settings, serve: Serve) -> int:
 
     What goes wrong before the service is up is raised instead, for the person who started it.
     """
+    sys.setswitchinterval(0.001)  # a fast lane needs the interpreter many times for one ticket
     telemetry = TelemetrySettings()
     start_logs(service, telemetry.log_level)
     start_traces(service)

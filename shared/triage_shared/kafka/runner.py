@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import structlog
@@ -104,11 +105,12 @@ class StageRunner:
             self._runtime.health.beat(self._stage.name)
 
         envelopes = [envelope for _, envelope in tickets]
+        work = partial(apply, self._stage, step, envelopes, _report, traced, self._stage.threads)
         started = time.monotonic()
-        outputs = await apply(self._stage, step, envelopes, _report, traced)
+        outputs = await work()
         if self._runtime.health.frozen_since(started):
             # Timeouts that ran out in the freeze would make these differ from a replica's copies.
-            outputs = await apply(self._stage, step, envelopes, _report, traced)
+            outputs = await work()
         return [
             (output, record_of(*output, passed))
             for output, passed in zip(outputs, headers, strict=True)

@@ -11,7 +11,7 @@ import structlog
 log = structlog.get_logger()
 
 STARTING = "service"  # the part that is not ready until the service first consumes
-_FREEZE_SECONDS = 2
+_FREEZE_SECONDS = 3
 
 
 class Health:
