@@ -155,3 +155,16 @@ async def test_a_correction_moves_the_ticket_and_is_kept_for_training(bench):
     assert (correction.text, correction.category) == ("Kettle\nCharged twice", "billing")
     with pytest.raises(RefusedError):
         await bench.do(ref, "correct", category="nonsense", priority="high", team="finance")
+
+
+async def test_news_that_a_doubted_reply_was_sent_stops_a_reworded_one(bench):
+    ref = await bench.take()
+    await bench.do(ref, "approve")
+    await bench.wait(7)
+    await bench.deliver(bench.replies[0], "unknown")
+    await bench.do(ref, "edit", text="Thanks for your patience.")
+    await bench.do(ref, "approve")
+    await bench.deliver(bench.replies[0], "sent")
+    await bench.wait(7)
+    assert len(bench.replies) == 1
+    assert (await bench.ticket(ref)).reply.draft.text == "Thanks for your patience."

@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.desk.support import DAY, answer_to, because, contents, decision, refund
+from triage_desk.erasure import customer_tickets
 from triage_desk.errors import ConflictError
 from triage_desk.intake.confirmation import confirms
 from triage_schemas import topics
@@ -221,3 +222,44 @@ async def test_an_answer_that_only_reads_like_a_machine_still_reaches_a_person(b
     reply = await bench.send(ref)
     await bench.take(answer_to(reply.message_id, outcome="no_reply", draft=None))
     assert await bench.listed() == [ref]
+
+
+@pytest.mark.parametrize("kind", ["auto_reply", "bounce"])
+async def test_automatic_mail_that_reports_a_hazard_reaches_the_team_on_call(bench, kind):
+    ref = await bench.take()
+    reply = await bench.send(ref)
+    urgent = {"priority": "urgent", "team": "safety_oncall", "reasons": because("urgent", "Smoke")}
+    automated = {"kind": kind, "detail": "Auto-Submitted"}
+    await bench.take(answer_to(reply.message_id, automated=automated, **urgent))
+    assert await bench.listed(team="safety_oncall") == [ref]
+
+
+@pytest.mark.parametrize("unproven", [{"sender_auth": None}, {"sender_typed": True}])
+async def test_an_unproven_sender_cannot_draw_a_thread_to_their_own_ticket(bench, unproven):
+    first = decision()
+    ref = await bench.take(first)
+    await bench.take(answer_to(first.thread.message_id, ticket_id=first.ticket_id, **unproven))
+    assert await bench.take(answer_to(first.thread.message_id)) == ref
+    assert await bench.take(thread={"case_ref": first.ticket_id}) == ref
+
+
+async def test_a_strangers_ticket_under_a_new_runs_request_id_stays_their_own(bench):
+    ref = await bench.take()
+    await bench.do(ref, "retriage")
+    request_id = (await bench.ticket(ref)).retriage
+    assert await bench.take(request_id=request_id, sender="bo@example.test") != ref
+    assert await bench.take(request_id=request_id) == ref
+
+
+async def test_a_message_that_was_unreadable_at_first_can_be_answered_after_a_replay(bench):
+    original = bench.desk.blobs.put(b"mail")
+    failed = decision(
+        sender="", subject="", thread={}, original=original, reasons=because("internal_error")
+    )
+    ref = await bench.take(failed)
+    read = decision(**failed.model_dump(include={"ticket_id", "received_at", "original"}))
+    assert await bench.take(read) == ref
+    reply = await bench.send(ref)
+    assert (reply.to, reply.subject) == (read.sender, f"Re: Kettle [#{ref}]")
+    assert reply.references == (read.thread.message_id,)
+    assert [ticket.ref for ticket in await customer_tickets(bench.store, read.sender)] == [ref]

@@ -13,6 +13,11 @@ from triage_desk.errors import ConflictError, NotAllowedError, RefusedError
 from triage_desk.review.actor import Actor
 
 MANAGER = Actor("max", frozenset(["account_manager"]))
+HARD = {
+    "reasons": because("needs_specialist"),
+    "category": "incident",
+    "received_at": "2026-11-20T09:00:00Z",
+}
 
 
 @pytest.fixture
@@ -132,17 +137,20 @@ async def test_an_action_that_did_not_happen_frees_its_money_and_alerts(bench):
     assert await drawn(bench, credit()) == 1800 and await bench.listed() == [ref]
 
 
-async def test_a_case_asks_for_goodwill_within_the_records(bench, profile):
-    records = json.loads((profile.folder / "records.json").read_text())
+async def incident(bench, credited):
+    """A case of an entitled account, whose records show this much goodwill."""
+    records = json.loads((bench.desk.profile.folder / "records.json").read_text())
     customer = next(c for c in records["customers"] if c["credit_entitled"])
-    credits = [{"id": "CRN-1", "amount": "1000.00", "state": "applied", "date": "2026-02-17"}]
+    credits = [{"id": "CRN-1", "amount": credited, "state": "applied", "date": "2026-02-17"}]
     receipts = [
         {"id": name, "tool": "lookup", "arguments": {}, "status": "ok", "result": result}
         for name, result in (("customer", customer), ("ledger", {"credits": credits}))
     ]
-    hard = {"reasons": because("needs_specialist"), "category": "incident"}
-    hard["received_at"] = "2026-11-20T09:00:00Z"
-    ref = await bench.take(**hard, receipts=receipts, account=customer["id"])
+    return await bench.take(**HARD, receipts=receipts, account=customer["id"])
+
+
+async def test_a_case_asks_for_goodwill_within_the_records(bench):
+    ref = await incident(bench, "1000.00")
     ticket = await bench.do(ref, "propose", SUPPORT, action="credit", amount="600")
     assert (ticket.case.state, ticket.team) == ("goodwill", "account_manager")
     await bench.do(ref, "propose", SUPPORT, action="credit", amount="550")
@@ -150,7 +158,7 @@ async def test_a_case_asks_for_goodwill_within_the_records(bench, profile):
     assert "$550.00" in text and "$600.00" not in text
     assert await drawn(bench, (await bench.ticket(ref)).commitments[0].action) == 1550
     with pytest.raises(RefusedError):
-        await bench.do(await bench.take(**hard), "propose", action="credit", amount="5")
+        await bench.do(await bench.take(**HARD), "propose", action="credit", amount="5")
 
 
 async def test_goodwill_twice_for_one_incident_must_be_confirmed(bench):
@@ -166,3 +174,34 @@ async def test_an_approved_amount_replaces_the_promise_to_look_into_it(bench):
     ref = await bench.take(actions=[credit()], reasons=because("over_limit"), draft=holding)
     approved = credit().wording["approved"]
     assert (await bench.send(ref)).text == f"Hello,\n\n{approved}\n\nKind regards"
+
+
+async def test_goodwill_asked_for_without_a_draft_is_held_to_the_tickets_records(bench):
+    earlier = await incident(bench, "10.00")
+    ticket = await bench.do(earlier, "propose", action="credit", amount="5")
+    await bench.do(earlier, "approve")
+    later = await incident(bench, str(ticket.reply.actions[0].budget.cap - 100))
+    await bench.do(later, "reject")
+    await bench.do(later, "propose", action="credit", amount="100")
+    with pytest.raises(ConflictError, match=r"\$95.00 left"):
+        await bench.do(later, "approve", separate=True)
+
+
+@pytest.mark.parametrize("in_the_hold", [False, True])
+@pytest.mark.parametrize("draft", ["edited", "offered again"])
+async def test_no_draft_announces_money_that_has_since_fallen_through(bench, draft, in_the_hold):
+    ref = await bench.take(actions=[credit()], fields={"account_id": ["ACC-1012"]})
+    await bench.do(ref, "approve")
+    await bench.wait(7)
+    if draft == "edited":
+        await reconcile(bench, ref, "issued", "CRN-2")
+        await bench.do(ref, "edit", text=credit().wording["issued"])
+    else:
+        await bench.deliver(bench.replies[0], "failed")
+    if in_the_hold:
+        await bench.do(ref, "approve")
+    await reconcile(bench, ref, "released")
+    await bench.wait(7)
+    assert len(bench.replies) == 1
+    with pytest.raises(RefusedError, match="fails its checks"):
+        await bench.do(ref, "approve")

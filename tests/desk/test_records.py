@@ -138,3 +138,16 @@ async def test_retention_removes_only_what_has_ended(bench):
         await erasure.expire(bench.desk)
         assert await bench.store.call("ZCARD", view_key("all")) == left
     assert await bench.listed() == [still_open]
+
+
+async def test_a_replay_leaves_no_file_of_an_erased_customer(bench):
+    blobs = bench.desk.blobs
+    taken = decision(original=blobs.put(b"mail"))
+    await bench.take(taken)
+    await erasure.erase_customer(bench.store, blobs, ANA, "test")
+    blobs.put(b"mail")  # as the extractor does
+    await bench.take(taken)
+    await erasure.expire(bench.desk)
+    assert await bench.listed("all") == []
+    with pytest.raises(FileNotFoundError):
+        blobs.get(taken.original)

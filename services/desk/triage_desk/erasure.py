@@ -18,14 +18,12 @@ from triage_desk.settings import DAY
 from triage_desk.storage import outbox
 from triage_desk.storage.store import Change, Store
 from triage_desk.tickets import search
-from triage_desk.tickets.filing import blobs_of
+from triage_desk.tickets.filing import LOOSE_BLOBS, blobs_of
 from triage_desk.tickets.model import Ticket
 from triage_desk.tickets.signals import CHANGED_SIGNALS
 from triage_desk.tickets.views import band, places, view_key
 from triage_desk.tickets.work import CHANGED_ACCOUNTS, read_messages, read_tickets
 from triage_shared.blobs import Blobs
-
-_LOOSE_BLOBS = "loose-blobs"
 
 
 def _owes(ticket: Ticket) -> bool:
@@ -65,7 +63,7 @@ async def _unindex(change: Change, ticket: Ticket) -> None:
         change.add("SREM", key, ref)
     for blob in {blob for decision in decisions for blob in blobs_of(decision)}:
         change.add("SREM", f"blob:{blob}", ref)
-        change.add("SADD", _LOOSE_BLOBS, blob)
+        change.add("SADD", LOOSE_BLOBS, blob)
     owners = addresses_in(decisions[0].text) if ticket.unreadable and decisions else [ticket.sender]
     for key in [*places(ticket), *map(search.customer_key, owners)]:
         change.add("ZREM", key, ref)
@@ -80,11 +78,11 @@ async def _unindex(change: Change, ticket: Ticket) -> None:
 async def _delete_blobs(store: Store, blobs: Blobs) -> int:
     """Those that no ticket holds any more. The list survives a crash, so none is left behind."""
     deleted = 0
-    for blob in await store.names("SMEMBERS", _LOOSE_BLOBS):
+    for blob in await store.names("SMEMBERS", LOOSE_BLOBS):
         if not await store.call("EXISTS", f"blob:{blob}"):
             await asyncio.to_thread(blobs.delete, blob)
             deleted += 1
-        await store.call("SREM", _LOOSE_BLOBS, blob)
+        await store.call("SREM", LOOSE_BLOBS, blob)
     return deleted
 
 

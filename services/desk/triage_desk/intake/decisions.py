@@ -44,6 +44,7 @@ async def take_decision(
         keys = seen_key(decision), again_key(decision.request_id), _copy_key(decision)
         seen, *_ = await change.fetch(*keys, *_run_keys(decision))
         if seen:
+            await _discard_if_erased(change, seen.decode(), decision)
             return seen.decode()
         work = None if alone else await _place(desk, change, decision)
         work = work or await _open(desk, change, decision)
@@ -58,6 +59,13 @@ async def take_decision(
     return await desk.store.transact(decide)
 
 
+async def _discard_if_erased(change: Change, ref: str, decision: Decision) -> None:
+    """A replay stores a message's files again, though its ticket is gone."""
+    blobs = filing.blobs_of(decision)
+    if blobs and not any(await change.fetch(f"ticket:{ref}")):
+        change.add("SADD", filing.LOOSE_BLOBS, *blobs)
+
+
 async def _pointed_at(desk: Desk, change: Change, *keys: str) -> Work | None:
     for ref in await change.fetch(*keys):
         if ref and (work := await Work.load(desk, change, ref.decode())):
@@ -67,7 +75,8 @@ async def _pointed_at(desk: Desk, change: Change, *keys: str) -> Work | None:
 
 async def _place(desk: Desk, change: Change, decision: Decision) -> Work | None:
     """Put the decision with what the desk already holds, if it belongs there."""
-    if work := await _pointed_at(desk, change, again_key(decision.request_id)):
+    work = await _pointed_at(desk, change, again_key(decision.request_id))
+    if work and decision.sender in ("", work.ticket.sender):  # a caller may choose a request id
         await _run_again(work, decision, wanted=work.ticket.retriage == decision.request_id)
     elif work := await _pointed_at(desk, change, *_run_keys(decision)):
         await _run_again(work, decision, wanted=await _replaceable(work, decision))
@@ -111,7 +120,10 @@ async def _replaceable(work: Work, decision: Decision) -> bool:
 
 
 async def _run_again(work: Work, decision: Decision, *, wanted: bool) -> None:
-    filing.file(work, decision, again=True)
+    first_reading = bool(decision.sender) and not work.ticket.sender
+    if first_reading:
+        filing.identify(work, decision)
+    filing.file(work, decision, again=not first_reading, opens=first_reading)
     if wanted:
         await filing.adopt(work, decision, supersedes=True)
     work.log("Triaged again" if wanted else "A later run was kept as evidence", news=wanted)

@@ -40,8 +40,8 @@ async def _record(work: Work, delivery: Delivery) -> None:
         if waiting:
             work.offer(Reply(draft=sent.draft, then=sent.then))
     elif doubted:
+        await approvals.cancel(work)  # whoever approved it took the first for lost
         if ticket.reply and ticket.reply.draft == sent.draft and not ticket.reply.actions:
-            await approvals.cancel(work)
             work.take_up()
         work.alert("The reply was sent after all.")
     elif waiting:

@@ -59,8 +59,11 @@ def reported_ids(decision: Decision) -> list[str]:
 
 
 def report(work: Work, decision: Decision) -> None:
-    """Machine mail about one of our replies. Only a bounce needs a person."""
+    """Machine mail about one of our replies. A person sees a bounce, and whatever was escalated."""
     filing.file(work, decision)
+    if decision.outcome != "no_reply":
+        work.alert(f"Automatic mail needs a person. {filing.first_reason(decision)}")
+        _raise_priority(work, decision)
     if not decision.automated or decision.automated.kind != "bounce":
         work.log("Automatic mail about the reply", filing.first_reason(decision))
         return

@@ -58,7 +58,7 @@ async def approve(
     for number, action in enumerate(reply.actions, 1):
         actor.require_cover(config, action)
         pot = await ledger.read_pot(work.change, key := ledger.pot_key(action, ticket.ref))
-        pot.observe(action, reply.evidence_at)
+        pot.observe(action, ticket.evidence_at)
         earlier = repeats(config, ticket, pot, action)
         name = f"{approval_id}-{number}"
         pot.reserve(

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from triage_desk import metrics
 from triage_desk.errors import RefusedError
-from triage_desk.review.approvals import require_unapproved, waiting_reply
+from triage_desk.review.approvals import cancel, require_unapproved, waiting_reply
 from triage_desk.tickets import filing
 from triage_desk.tickets.model import Reply, Ticket
 from triage_desk.tickets.wording import describe_action, with_sentence
@@ -47,7 +47,6 @@ async def checked(work: Work, text: str, proposed: list[Action]) -> Reply:
         blocked=any(warning.code in draft_checks.BLOCKING for warning in warnings),
         edited=True,
         then=earlier.then if earlier else "keep" if ticket.priority == "urgent" else "answered",
-        evidence_at=earlier.evidence_at if earlier else 0,
     )
 
 
@@ -60,6 +59,14 @@ async def edit(work: Work, text: str) -> None:
     if ticket.case and ticket.case.state in ("open", "waiting"):
         ticket.case.state = "drafted"
     work.log("Edited", news=True)
+
+
+async def check_again(work: Work) -> None:
+    """What a reply may say has narrowed, so an earlier check or approval no longer counts."""
+    if earlier := work.ticket.reply:
+        await cancel(work)
+        reply = await checked(work, earlier.draft.text, earlier.actions)
+        earlier.warnings, earlier.blocked = reply.warnings, reply.blocked
 
 
 def keep(work: Work) -> None:

@@ -2,6 +2,7 @@
 
 from triage_desk import ledger
 from triage_desk.errors import ConflictError, NotFoundError, RefusedError
+from triage_desk.review import drafts
 from triage_desk.tickets.model import Commitment, CommitmentState
 from triage_desk.tickets.wording import describe_action
 from triage_desk.tickets.work import Work
@@ -45,4 +46,6 @@ async def advance(
     commitment.state, commitment.detail = state, detail
     commitment.in_doubt |= state == "unknown"
     commitment.due_at = work.now if state == "queued" else None
+    if state == "released":
+        await drafts.check_again(work)
     work.log(f"The {what}: {state}", " ".join(filter(None, [receipt, detail])))

@@ -12,6 +12,8 @@ from triage_desk.tickets.work import Work
 from triage_schemas.base import PRIORITIES, ReasonCode
 from triage_schemas.decision import Decision
 
+LOOSE_BLOBS = "loose-blobs"  # to delete, unless a ticket still holds them
+
 # The reply to each of these asks the customer for something.
 _ASKING: set[ReasonCode] = {
     "missing_evidence",
@@ -32,9 +34,9 @@ def blobs_of(decision: Decision) -> set[str]:
     return set(filter(None, [decision.original, *(file.blob for file in decision.attachments)]))
 
 
-def remember(work: Work, key: str) -> None:
+def remember(work: Work, key: str, *, if_free: bool = False) -> None:
     """Point a key at the ticket, until the ticket is erased."""
-    work.change.put(key, work.ticket.ref)
+    work.change.add("SET", key, work.ticket.ref, *(["NX"] if if_free else []))
     work.change.add("APPEND", f"keys:{work.ticket.ref}", f"{key} ")
 
 
@@ -48,17 +50,23 @@ async def open_ticket(desk: Desk, change: Change, decision: Decision) -> Work:
     ticket = Ticket(
         ref=ref,
         ticket_id=decision.ticket_id,
-        sender=decision.sender,
-        subject=shortened(decision.subject, 200),
-        excerpt=shortened(decision.text, 200),
         received_at=received_at,
         waiting_since=min(received_at, change.now),
     )
     work = Work(desk, change, ticket)
     work.move("triaged")
-    if decision.sender:
-        change.add("ZADD", search.customer_key(decision.sender), received_at, ref)
+    identify(work, decision)
     return work
+
+
+def identify(work: Work, decision: Decision) -> None:
+    """Say whose ticket it is, and what it is about."""
+    ticket = work.ticket
+    ticket.sender = decision.sender
+    ticket.subject, ticket.excerpt = shortened(decision.subject, 200), shortened(decision.text, 200)
+    if decision.sender:
+        key = search.customer_key(decision.sender)
+        work.change.add("ZADD", key, ticket.received_at, ticket.ref)
 
 
 def file(work: Work, decision: Decision, *, again: bool = False, opens: bool = False) -> None:
@@ -74,8 +82,10 @@ def file(work: Work, decision: Decision, *, again: bool = False, opens: bool = F
         change.add("SADD", f"blob:{blob}", ticket.ref)
     if kind == "message":
         ticket.references = threads.bounded([*ticket.references, *threads.message_ids(decision)])
+        # Anyone can write under another's address, and must not draw their thread away.
+        proven = decision.sender_auth == "pass" and not decision.sender_typed
         for key in threads.thread_keys(decision):
-            remember(work, key)
+            remember(work, key, if_free=not proven)
 
 
 def label(work: Work, decision: Decision) -> None:
@@ -121,10 +131,10 @@ async def adopt(work: Work, decision: Decision, *, supersedes: bool) -> None:
         ticket.case.state = "ended"
     if supersedes:
         signals.regroup(work, signals.groups_of(work.desk.profile.config, decision))
-    read_at = decision.trail[0].at.timestamp() if decision.trail else work.now
+    ticket.evidence_at = decision.trail[0].at.timestamp() if decision.trail else work.now
     for action in decision.actions:
         pot = await ledger.read_pot(work.change, key := ledger.pot_key(action, ticket.ref))
-        if pot.observe(action, read_at):
+        if pot.observe(action, ticket.evidence_at):
             work.change.put(key, pot)
     work.take_up()
     if decision.draft:
@@ -133,8 +143,7 @@ async def adopt(work: Work, decision: Decision, *, supersedes: bool) -> None:
             draft = without_holding(draft, decision.actions)
         draft = as_approved(draft, decision.actions)
         then = "keep" if kept else _then(decision, codes, asked=ticket.asked)
-        actions = list(decision.actions)
-        work.offer(Reply(draft=draft, actions=actions, then=then, evidence_at=read_at))
+        work.offer(Reply(draft=draft, actions=list(decision.actions), then=then))
 
 
 def open_case(work: Work) -> Case:

@@ -43,7 +43,6 @@ class Reply(Document):
     edited: bool = False
     stale: bool = False
     then: Then = "answered"
-    evidence_at: float = 0  # when the records behind its actions were read
 
 
 class Approval(Document):
@@ -104,9 +103,9 @@ class Filed(Document):
 class Ticket(Document):
     ref: str
     ticket_id: str
-    sender: str
-    subject: str
-    excerpt: str
+    sender: str = ""
+    subject: str = ""
+    excerpt: str = ""
     received_at: float
     unreadable: bool = False  # a dead letter
 
@@ -120,6 +119,7 @@ class Ticket(Document):
 
     messages: int = 0
     current: int = 0  # the message whose decision is in force
+    evidence_at: float = 0  # when that decision's records were read
     request_id: str = ""
     traceparent: str | None = None
     references: list[str] = []

@@ -38,7 +38,7 @@ async def _standings(visit: Visit, ticket: Ticket) -> list[_Standing]:
     for action in ticket.reply.actions if ticket.reply and not ticket.approval else ():
         stored = await visit.desk.store.read(ledger.Pot, ledger.pot_key(action, ticket.ref))
         pot, refusal = stored[0] if stored else ledger.Pot(), ""
-        pot.observe(action, ticket.reply.evidence_at if ticket.reply else 0)
+        pot.observe(action, ticket.evidence_at)
         try:
             actor.require_cover(config, action)
         except NotAllowedError as error:
