@@ -20,9 +20,9 @@ async def _each(action, processes):
 
 
 async def broker(stack, load):
-    """Every broker killed and restarted"""
+    """Every broker killed, and restarted after the services' deadline"""
     await _each("kill", stack.brokers)
-    await asyncio.sleep(stack.session_seconds / 2)
+    await asyncio.sleep(stack.deadline_seconds + 1)
     await _each("start", stack.brokers)
 
 

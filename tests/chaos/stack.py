@@ -22,6 +22,7 @@ from triage_tools.settings import ToolSettings
 # The short form has the same faults with shorter timeouts.
 HURRIED = {
     "TRIAGE_KAFKA_SESSION_SECONDS": "2",
+    "TRIAGE_KAFKA_DEADLINE_SECONDS": "6",
     "TRIAGE_KAFKA_PARTITIONS": "3",
     "TRIAGE_MCP_PATIENCE": "4",
     "TRIAGE_MCP_TIMEOUT": "2",
@@ -54,6 +55,11 @@ class Stack:
     def session_seconds(self):
         default = KafkaSettings().kafka_session_seconds
         return float(self.fleet.env.get("TRIAGE_KAFKA_SESSION_SECONDS", default))
+
+    @property
+    def deadline_seconds(self):
+        default = KafkaSettings().kafka_deadline_seconds
+        return float(self.fleet.env.get("TRIAGE_KAFKA_DEADLINE_SECONDS", default))
 
     @property
     def patience_seconds(self):

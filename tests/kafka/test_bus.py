@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
+from deploy.local_kafka import LocalKafka
 from deploy.processes import free_port
 from tests.kafka.helpers import at_least, kcat, read, running, ticket, until
 from triage_schemas import topics
@@ -199,3 +200,25 @@ async def test_a_replica_that_joins_mid_batch_repeats_nothing(triage_env):
                 await until(lambda: len({*handled["first"], *handled["second"]}) == 400)
     assert handled["second"]
     assert len(handled["first"]) + len(handled["second"]) == 400
+
+
+async def test_a_cancellation_that_nobody_asked_for_is_a_failure(runtime):
+    async def cancelled(batch):
+        raise asyncio.CancelledError
+
+    await runtime.bus.publish([ticket("a")])
+    with pytest.raises(BusError, match="cancelled"):
+        await runtime.consume("group", INBOUND, cancelled)
+
+
+async def test_an_outage_past_the_deadline_comes_out_as_an_error(tmp_path):
+    async def handler(batch):
+        await asyncio.to_thread(broker.kill)
+        await runtime.bus.publish([ticket("output")], timeout=1)
+
+    with LocalKafka(tmp_path) as broker:
+        kafka = KafkaSettings(kafka_bootstrap=broker.bootstrap, kafka_partitions=1)
+        async with open_runtime(Settings(), "test", kafka) as runtime:
+            await runtime.bus.publish([ticket("a")])
+            with pytest.raises(BusError, match="did not take"):
+                await runtime.consume("group", INBOUND, handler)

@@ -1,8 +1,8 @@
 """The connection to Kafka: publishing, large values and dead letters."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, TypeVar
@@ -28,12 +28,22 @@ T = TypeVar("T")
 log = structlog.get_logger()
 
 LARGEST_VALUE = 900_000  # a broker refuses a record of 1 MiB
-CLOSE_SECONDS = 3
+_CLOSE_SECONDS = 3
 _LONGEST_NOTE = 2000  # of a dead letter's cause, key and headers
 
 
 class BusError(UserError):
     """Kafka did not do what was asked. A record that was being published may still arrive."""
+
+
+async def close(closing: Coroutine[Any, Any, None]) -> None:
+    """Without its broker, a client that closes may hang or raise `CancelledError`.
+
+    In the caller's own task, that would replace the error that it is closing for.
+    """
+    task = asyncio.create_task(closing)
+    await asyncio.wait([task], timeout=_CLOSE_SECONDS)
+    task.cancel()
 
 
 class Bus:
@@ -192,6 +202,4 @@ class Bus:
                 await subscriber.start()
             yield subscriber.consumer
         finally:
-            with suppress(BusError):
-                async with self.deadline("let a reader go", CLOSE_SECONDS):
-                    await subscriber.stop()
+            await close(subscriber.stop())

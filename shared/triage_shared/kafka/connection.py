@@ -3,13 +3,13 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 from aiokafka.admin import NewTopic
 from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
 from faststream.kafka import KafkaBroker
 
-from triage_shared.kafka.bus import CLOSE_SECONDS, Bus, BusError
+from triage_shared.kafka.bus import Bus, BusError, close
 from triage_shared.kafka.header_names import tolerate_any_header_name
 from triage_shared.kafka.layout import TOPICS
 from triage_shared.kafka.settings import KafkaSettings
@@ -41,8 +41,7 @@ async def open_bus(
                 yield bus
                 return
         finally:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(broker.stop(), CLOSE_SECONDS)
+            await close(broker.stop())
         await asyncio.sleep(1)
 
 

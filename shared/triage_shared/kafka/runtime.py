@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
+from triage_shared.kafka.bus import BusError
 from triage_shared.kafka.connection import open_bus
 from triage_shared.kafka.member import Member
 from triage_shared.kafka.settings import KafkaSettings
@@ -29,7 +30,13 @@ class Runtime(Process):
         An exception in `retry_on` repeats the batch; any other comes out with the batch not
         committed. A record that keeps killing the process goes to `rescue`, or to the dead letters.
         """
-        await Member(self, Job(group, topics, handler, rescue, retry_on, max_records)).run()
+        try:
+            await Member(self, Job(group, topics, handler, rescue, retry_on, max_records)).run()
+        except asyncio.CancelledError:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            # A task group would take it for a clean end, and run on without this consumer.
+            raise BusError(f"a library cancelled the {group} consumer") from None
 
 
 @asynccontextmanager
