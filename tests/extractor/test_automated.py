@@ -80,6 +80,14 @@ MACHINES = {
         "auto_reply",
         mail(f"{AWAY} Need help? Ask Jo.", subject="Automatic reply: Kettle"),
     ),
+    "titled answer that speaks of itself": (
+        "auto_reply",
+        mail(
+            "I have left. My successor is Jo.",
+            f"In-Reply-To: <reply-1@{SHOP}>",
+            subject="Automatic reply: Kettle",
+        ),
+    ),
     "acknowledgement": (
         "auto_reply",
         mail(
@@ -142,6 +150,21 @@ PEOPLE = {
         subject="Away - delivery date",
     ),
     "away, with a terse request": mail(f"{AWAY} Hold the order.", subject="Out of office - order"),
+    "away, in German": mail(
+        "Ich bin bis 20. März im Urlaub. Bitte erst danach liefern.", subject="Abwesend - Termin"
+    ),
+    "away, in French": mail(
+        "Je suis absente jusqu'au 20, gardez ma commande.", subject="Absente : report"
+    ),
+    "away, answering nothing": mail(
+        "I am travelling in May. The new address is 4 Park Road.", "X-Auto-Response-Suppress: All"
+    ),
+    "mentions our notice": mail(
+        "It said do not reply to this address. Where is my order?", "X-Auto-Response-Suppress: All"
+    ),
+    "answers through a mail service": mail(
+        "The blue one.", UNSUBSCRIBE, "Feedback-ID: 1:ses", f"In-Reply-To: <reply-1@{SHOP}>"
+    ),
     "away, with a number": mail(f"{AWAY} LF-100300 went astray.", "Precedence: bulk"),
     "through our group, under its name": mail(
         "Kettle leaks.",

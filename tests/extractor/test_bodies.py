@@ -21,6 +21,18 @@ HISTORIES = {
     "name only": f"Support wrote:\n> {OLD}",
     "inside the quote": f"> On 6 Mar 2026, at 09:30, {US} wrote:\n> \n> {OLD}",
     "yahoo": f"    On Friday, 6 March 2026 at 11:20:01 GMT, {US} wrote:  \n \n {OLD}",
+    "yahoo, run on": (
+        "Sent from Yahoo Mail on Android \n \n"
+        f"  On Fri, Mar 6, 2026 at 11:20 AM, Support<{SUPPORT}> wrote:   {OLD}"
+    ),
+    "samsung, run on": (
+        f"-------- Original message --------From: {US} Date: 06/03/2026  11:20  (GMT+00:00) "
+        f"To: {ANA} Subject: Kettle {OLD}"
+    ),
+    "polish": f"W dniu 6.03.2026 o 11:20, Support pisze:\n> {OLD}",
+    "turkish": f"Support <{SUPPORT}>, 6 Mar 2026 Cum, 11:20 tarihinde şunu yazdı:\n\n> {OLD}",
+    "finnish": f"pe 6.3.2026 klo 11.20 Support <\n{SUPPORT}> kirjoitti:\n\n> {OLD}",
+    "czech outlook": f"Od: Support\nOdesláno: pátek\nKomu: Ana\nPředmět: Kettle\n\n{OLD}",
     "zoho": f"---- On Fri, 06 Mar 2026 11:20:00 +0000 {US} wrote ---\n\n{OLD}",
     "proton": (
         "Sent with Proton Mail secure email.\n\n------- Original Message -------\n"
@@ -95,6 +107,8 @@ def test_history_is_no_part_of_the_new_words(read, body):
         "On Monday your driver wrote:\n\nleft in porch\n\nThere is no porch.",
         "On 3 March 2026 your colleague wrote:\n\nWe will refund you.\n\nNothing came.",
         "Please move the delivery.\nFrom: 14 Alder Row\nTo: 2 Birch Way\nDate: Friday",
+        "On 3 March 2026 at 10:15 your driver wrote:\n\nleft in porch\n\nThere is no porch.",
+        "Hallo,\n\nGesendet mit der Post am Montag",
         "It took\n> 3 weeks to come.",
         "Please take us off your\nmailing list",
         "Hello,\n\nThis message is confidential: I was not the intended recipient of the parcel.",
@@ -122,6 +136,32 @@ def test_words_that_only_look_like_history_or_markup_are_kept(read, text):
 )
 def test_words_below_a_signature_or_a_quote_are_kept(read, ending):
     assert "the cable caught fire" in read(mail(f"{NEW}\n\n{ending}")).text
+
+
+@pytest.mark.parametrize("words", ["On the box it says fragile.", "On 3 March 2026 I sent it."])
+def test_a_sentence_above_an_attribution_is_no_part_of_it(read, words):
+    assert read(mail(f"{words}\nSupport wrote:\n> {OLD}")).text == words
+
+
+@pytest.mark.parametrize("words", ["чайник сильно искрит", "ケトルから煙が出ました。"])
+def test_a_sentence_in_another_script_is_no_signature(read, words):
+    assert words in read(mail(f"{NEW}\n--\n{words}")).text
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "AVISO LEGAL: Este mensaje es confidencial y se dirige solo a su destinatario.",
+        "Hinweis: Diese E-Mail ist vertraulich und nur für den Empfänger bestimmt.",
+        "Obtenir Outlook pour iOS<https://aka.example.test/o>",
+        "Gesendet von Outlook für Android",
+        "Sent from my Verizon, Samsung Galaxy smartphone",
+        "Wysłane z iPhone'a",
+        "\ufffc",
+    ],
+)
+def test_what_a_program_adds_below_the_words_is_dropped(read, footer):
+    assert read(mail(f"{NEW}\n\n{footer}")).text == NEW
 
 
 @pytest.mark.parametrize("own", ["", "My answers are below in red."])
@@ -174,6 +214,8 @@ def test_html_stands_in_for_a_useless_plain_part(read, plain):
         ("windows-874", "cp874", "คำสั่งซื้อ"),
         ("big5", "cp950", "訂單"),
         ("utf-16", "utf-16", "Zoë"),
+        ("CP932", "cp932", "注文です"),
+        ("cp949", "cp949", "똠얌 냄비"),
         ("UTF8", "utf-8", "Zoë"),
         ("unknown-8bit", "utf-8", "Zoë"),
     ],

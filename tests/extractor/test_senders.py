@@ -96,6 +96,11 @@ FORMS = {
         sender="hi@sendly.example.org",
     ),
     "no reply-to": mail(f"Name: Ana\nE-mail: {ANA}\n\nKettle leaks.", sender=f"no-reply@{SHOP}"),
+    "body like a mail, below a greeting": mail(
+        f"You have a message.\n\nFrom: Ana <{ANA}>\nDate: 9 March\nSubject: Help\n\nKettle leaks.",
+        f"Reply-To: {ANA}",
+        sender=f"wordpress@{SHOP}",
+    ),
     "body like a mail": mail(
         f"From: Ana <{ANA}>\nDate: 9 March\nSubject: Help\n\nKettle leaks.",
         f"Reply-To: {ANA}",
@@ -152,6 +157,21 @@ def test_a_groups_customer_is_the_original_sender_without_the_footer(read, field
     assert message.automated is None
 
 
+def test_a_groups_footer_is_dropped_in_another_language(read):
+    footer = '-- \nSie erhalten diese Nachricht, weil Sie in Google Groups "Help" abonniert haben.'
+    assert (
+        read(mail(f"Kettle leaks.\n\n{footer}", f"List-Id: <help.{SHOP}>")).text == "Kettle leaks."
+    )
+
+
+@pytest.mark.parametrize("form", [f"wordpress@{SHOP}", "noreply@formly.example.org"])
+def test_a_form_that_staff_forward_is_from_the_one_who_filled_it_in(read, form):
+    body = f"From: {form}\nSent: Monday\nSubject: Contact form\n\nEmail: {ANA}\nKettle leaks."
+    message = read(mail(body, sender=f"maya@{SHOP}", subject="FW: Contact form"))
+    assert (message.sender, message.sender_typed, message.sender_auth) == (ANA, True, None)
+    assert "Kettle leaks." in message.text
+
+
 def test_a_stranger_cannot_name_an_original_sender(read):
     raw = mail("Hi", f"X-Original-Sender: {ANA}", sender="eve@evil.example.test")
     assert read(raw).sender == "eve@evil.example.test"
@@ -180,6 +200,10 @@ FORWARDS = {
         "Yours.\n\n-------- Forwarded Message --------\nSubject: \tKettle\n"
         f"Date: \tMon, 9 Mar 2026\nFrom: \tAna Lim <{ANA}>\nTo: \tmaya@{SHOP}\n\n\n"
         "Kettle leaks."
+    ),
+    "yahoo, run on": (
+        f" Yours.\n   ----- Forwarded Message ----- From: Ana Lim <{ANA}>To: Maya <maya@{SHOP}>"
+        "Sent: Monday, March 9, 2026 at 07:02:11 AM ESTSubject: Kettle\n Kettle leaks.  "
     ),
     "old outlook": (
         f"Yours.\n\n-----Original Message-----\nFrom: Ana Lim [mailto:{ANA}]\nSent: Monday\n"
@@ -250,6 +274,15 @@ def test_an_attached_mails_headers_decide_nothing(read):
     inner = mail("Shipped.", "Auto-Submitted: auto-replied", PASS, sender="x@y.example.test")
     message = read(mail(multipart(part("Not here."), part(inner, "message/rfc822"))))
     assert (message.sender, message.sender_auth, message.automated) == (ANA, None, None)
+
+
+def test_staff_who_attach_a_mail_stay_its_sender(read):
+    body = multipart(part("Yours."), part(mail("Kettle leaks."), "message/rfc822"))
+    message = read(mail(body, sender=f"maya@{SHOP}", subject="Fwd: Kettle"))
+    assert message.sender == f"maya@{SHOP}"
+    assert [(p.place, "Kettle leaks." in p.text) for p in message.passages] == [
+        ("attachment", True)
+    ]
 
 
 def test_a_second_delivery_has_the_same_fingerprint(read):

@@ -5,6 +5,7 @@ import re
 from triage_extractor.addresses import Mailbox
 from triage_extractor.bounces import find_report, null_sender
 from triage_extractor.letters import Letter
+from triage_extractor.phrases import REPLY_SUBJECT
 from triage_extractor.senders import NO_REPLY, Sender
 from triage_schemas.message import Automated
 
@@ -65,6 +66,9 @@ _OWN_AFFAIR = re.compile(
     r"|\bmy (?!return\b|absence|desk|colleague|e-?mail|mail|inbox|office|assistant|team|manager"
     r"|mobile|cell|phone|deputy|reply|response|apolog|working|normal|usual|new e-?mail|last day"
     r"|preferences|subscription)\w"
+    r"|\b(?:meine?[mnr]?|unsere?[mnr]?|m(?:on|a|es|is?|i[oa]|eu|inha|ijn|in|itt)|notre) "
+    r"(?:bestell|paket|pakke|liefer|sendung|rechnung|commande|colis|livraison|factur|pedido|paquete"
+    r"|ordine|pacco|encomenda|order|beställning)|\bour (?:order|parcel|delivery|invoice|refund)"
     r"|\b[a-z]{2,5}-\d{4,}\b",  # a record's number
     re.I,
 )
@@ -72,7 +76,9 @@ _REQUESTS = re.compile(
     r"\bplease (?!contact|call|e-?mail|reach|get in|direct|note|do not|don|expect|allow|write|ring"
     r"|forward|text|phone|resend|try|use|visit|be |bear|speak|ask|refer|see|feel"
     r"|send (?:your|an|any)\b)\w"
-    r"|\b(?:hold|(?:re)?deliver(?:ed)?|refund|cancel|replace|parcel|package|courier)\b",
+    r"|\b(?:hold|(?:re)?deliver(?:ed)?|refund|cancel|replace|parcel|package|courier|deliveries)\b"
+    r"|\b(?:liefer[nu]|zustell|paket|stornier|erstatt|livr(?:er|ez|aison)|colis|annul|rembours"
+    r"|entreg|paquete|reembols|consegn|pacco|rimbors|bezorg|pakket)",
     re.I,
 )
 _UNSUBSCRIBE = re.compile(
@@ -113,14 +119,19 @@ def _worded_reply(letter: Letter, words: str, no_reply: bool) -> str | None:
         return None
     automatic, away = _SAYS_AUTOMATIC.search(words), _SAYS_AWAY.search(words)
     asks = _ASKS.search(words) or _OWN_AFFAIR.search(words)
-    personal = asks or (not titled and _REQUESTS.search(words))
-    if personal and not automatic and not (titled and (away or unattended)):
+    requests = not (titled or automatic) and _REQUESTS.search(words)
+    # People mention our "do not reply" notices, so those words need a firmer sign beside them.
+    firm = (titled and (automatic or away or unattended or letter.references)) or (
+        automatic and (away_title or unattended)
+    )
+    if (asks or requests) and not firm:
         return None
     seconded = automatic or away or unattended or held_back or _SAYS_BACK.search(words)
     if titled or (away_title and (seconded or away_title[0].lower().endswith("re:"))):
         return "Its subject marks it as an automatic reply."
     receipt = unattended and _RECEIPT_SUBJECT.match(letter.subject)
-    if automatic or away or receipt or (null_sender(letter) and held_back):
+    answers = unattended or letter.references or REPLY_SUBJECT.match(letter.subject)
+    if automatic or (away and answers) or receipt or (null_sender(letter) and held_back):
         return "Its headers and its words are those of an automatic message."
     return None
 
@@ -142,7 +153,7 @@ def _bulk(letter: Letter, words: str, sender: Sender, no_reply: bool) -> str | N
         found.append("an unsubscribe link")
     # A firm's mail service may add two of these to all that its people write.
     firm = len(found) > 2 or (signs["a Precedence header"] and signs["a List-Unsubscribe header"])
-    if len(found) < 2 or (not firm and _OWN_AFFAIR.search(words[:_LOOK])):
+    if len(found) < 2 or (not firm and (letter.references or _OWN_AFFAIR.search(words[:_LOOK]))):
         return None
     return f"It has {' and '.join(found)}."
 

@@ -6,6 +6,7 @@ from triage_extractor import phrases
 from triage_extractor.addresses import Mailbox, read_mailbox, within
 from triage_extractor.footers import strip_footers
 from triage_extractor.history import Earlier, peel_text
+from triage_extractor.senders import Sender, form_writer
 from triage_extractor.text import paragraphs
 from triage_schemas.message import Passage, Place
 
@@ -17,7 +18,7 @@ class Chain:
     text: str = ""
     forwarded: list[str] = field(default_factory=list)
     quoted: list[str] = field(default_factory=list)
-    customer: Mailbox | None = None  # the writer of a mail that staff passed on
+    customer: Sender | None = None  # the writer of a mail that staff passed on
 
     def passages(self) -> list[Passage]:
         places: dict[Place, list[str]] = {"forwarded": self.forwarded, "quoted": self.quoted}
@@ -39,6 +40,16 @@ def _is_forward(earlier: Earlier, subject: str, domains: tuple[str, ...]) -> boo
     return outside and not phrases.REPLY_SUBJECT.match(subject)
 
 
+def _outsider(earlier: Earlier, body: str, domains: tuple[str, ...]) -> Sender | None:
+    """The writer of a forwarded mail, unless it is one of us. No verdict covers their address."""
+    author = read_mailbox(earlier.author)
+    typed = form_writer(author, earlier.subject, body)
+    writer = typed or (Mailbox(author.address) if "@" in author.name else author)
+    if not writer.address or within(writer.domain, domains):
+        return None
+    return Sender(writer, None, typed=bool(typed))
+
+
 def read_chain(body: str, subject: str, domains: tuple[str, ...], from_staff: bool) -> Chain:
     chain = Chain()
     speaking = True  # whether this layer's words are the request, so far as is known
@@ -54,7 +65,6 @@ def read_chain(body: str, subject: str, domains: tuple[str, ...], from_staff: bo
         if not (earlier := layers.earlier):
             break
         body = "\n".join(earlier.lines)
-        author = read_mailbox(earlier.author)
         seeking = from_staff and not chain.customer
         # Staff may pass on a thread in which they had the last word.
         passed_on = _is_forward(earlier, subject, domains) or (seeking and not speaking)
@@ -62,9 +72,8 @@ def read_chain(body: str, subject: str, domains: tuple[str, ...], from_staff: bo
             inline = speaking and phrases.ANSWERS_BELOW.search(words)
             (chain.forwarded if inline else chain.quoted).extend([earlier.subject, body])
             break
-        speaking = seeking and bool(author.address) and not within(author.domain, domains)
-        if speaking:
-            chain.customer = author if "@" not in author.name else Mailbox(author.address)
+        customer = _outsider(earlier, body, domains) if seeking else None
+        speaking, chain.customer = bool(customer), chain.customer or customer
         subject = earlier.subject
         chain.forwarded.append(subject)
     else:

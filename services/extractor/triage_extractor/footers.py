@@ -11,15 +11,20 @@ _LAST_LINES = 60
 _GROUP_FOOTER_LINES = 10
 _LONGEST_NOTICE = 3000
 _DEVICE = re.compile(
-    r"(?:sent (?:from|via|with|using) (?:my |the )?(?:\w+ ){0,2}?"
+    r"(?:sent (?:from|via|with|using) (?:my |the )?(?:[\w&,-]+ ){0,3}?"
     r"(?:iphone|ipad|android|galaxy|samsung|pixel|blackberry|huawei|(?:smart)?phone|mobile|outlook"
     r"|(?:proton|g)?mail|yahoo|aol|device|tablet)"
     r"(?: (?:for|on|app|mail|secure|email|device|smartphone|phone|mobile|galaxy|ios|android|iphone"
     r"|ipad|windows|\w?\d\w*))*+"
-    r"|get outlook for \w+|von meinem [\w -]{1,30} gesendet|gesendet von meinem [\w -]{1,20}"
-    r"|(?:envoyé (?:de|depuis) mon|enviado (?:desde mi|do meu)|inviato da(?:l mio)?"
-    r"|verstuurd vanaf mijn|verzonden vanaf mijn|skickat från min|sendt fra min) "
-    r"(?:i(?:phone|pad)|galaxy|android|smartphone|mobile)"
+    r"|(?:get|(?:gesendet|envoyé|enviado|inviato|verzonden|skickat|sendt)(?: \w+){1,3}|obten\w+"
+    r"|obter|ottieni|scarica|télécharger|hämta|pobierz)? ?outlook \w{3,4} "
+    r"(?:ios|android|mac)(?: beziehen| downloaden)?|yahoo mail: search, organi[sz]e, conquer"
+    r"|von meinem[\w /-]{1,30} gesendet|gesendet von meinem [\w -]{1,20}"
+    r"|gesendet mit der [\w.]{1,10} mail app"
+    r"|(?:envoyé (?:de|depuis) mon|enviado (?:desde mi|d[eo] meu)|inviato da(?:l mio)?"
+    r"|verstuurd vanaf mijn|verzonden vanaf mijn|skickat från min|sendt fra min"
+    r"|wysłane z(?: mojego)?|odesláno z|lähetetty|отправлено с(?: моего)?) "
+    r"(?:i(?:phone|pad)[\w'’]{0,3}|(?:appareil )?galaxy|android|smartphone|mobile)"
     r"|iphoneから送信|나의 iphone에서 보냄|发自我的iphone)"
     r"\.?(?: ?<https?:[^<>]*+>)?",
     re.I,
@@ -27,6 +32,9 @@ _DEVICE = re.compile(
 _NOTICE_START = re.compile(
     r"[\W_]{0,10}(?:(?:confidentiality|legal|important|privacy) (?:notice|note|statement)"
     r"|if you (?:are not the (?:intended|named)|(?:have )?received this (?:e-?mail|message))"
+    r"|aviso (?:legal|de confidencialidade?)|avertissement|avis de confidentialité|avvertenza"
+    r"|(?:wichtiger |vertraulichkeits)?hinweis|nota di riservatezza|la informaci[oó]n"
+    r"|les informations|el contenido|de informatie"
     r"|disclaimer|notice|confidential|caution|(?:this|the) (?:e-?mail|message|communication"
     r"|transmission|information|contents?)|diese (?:e-?mail|nachricht)|der inhalt"
     r"|ce (?:message|courriel|mail)|cet e-?mail|est[ea] (?:mensaje|correo|mensagem|e-?mail)"
@@ -54,9 +62,13 @@ _LIST_FOOTER = re.compile(
 _FIRST_PERSON = re.compile(
     r"\b(?:I|[Mm]y|me|[Ii]ch|[Mm]eine?|[Jj]e|[Mm]on)\b|^\W{0,5}P\.? ?S\b", re.M
 )
-_ORDINARY_WORD = re.compile(r"(?<!\S)(?!(?:of|and|at|for|the|de|van|von) )[a-z']{2,20}[,.!]?(?!\S)")
+_ORDINARY_WORD = re.compile(
+    r"(?<!\S)(?!(?:of|and|at|for|the|de|van|von) )[a-zß-ÿа-яά-ώ']{2,20}[,.!]?(?!\S)"
+)
 _ABOUT_GROUP = re.compile(
-    r"\b(?:members? of|subscribed to|(?:this|the) (?:\w+ ){0,3}(?:group|list)\b|mailing list)", re.I
+    r"\b(?:members? of|subscribed to|(?:this|the) (?:\w+ ){0,3}(?:group|list)\b|mailing list)"
+    r"|\bgoogle (?:gr[ou]\w+|discussiegroep)|\b(?:grupp?[eo]|groupe|groep)\b(?s:.*)unsubscribe@",
+    re.I,
 )
 _RULE = re.compile(r"[-_=~*]{2,}")
 _DELIMITER = re.compile(r"--|_{10,}")
@@ -77,7 +89,7 @@ def _past_notice(lines: list[str], at: int) -> int | None:
 
 def _is_prose(line: str) -> bool:
     """A signature is names, titles and numbers."""
-    speaks = _FIRST_PERSON.search(line) or line.endswith(("?", "!"))
+    speaks = _FIRST_PERSON.search(line) or line.endswith(("?", "!", "？", "！", "。", "다.", "요."))
     return bool(speaks) or len(_ORDINARY_WORD.findall(line)) >= 2
 
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from triage_extractor import phrases
+from triage_extractor.run_on import break_lines
 from triage_extractor.text import paragraphs, tidy
 
 _LONGEST_MARK = 400  # a longer line is prose
@@ -12,6 +13,7 @@ _QUOTE = re.compile(r" {0,4}>")
 _MORE_THAN = re.compile(r">\s?[$€£]?\d")
 _SENTENCE_END = re.compile(r"\w{3}[.!?] ")
 _TIME = re.compile(r"\d:\d\d")
+_TOLD = re.compile(r"\b(?:I|my|your?|ich|Ihre?|votre|vous)\b")  # no mail program's words
 _YEAR_OR_TIME = re.compile(r"\b(?:19|20)\d\d(?!\d)|\d:\d\d|\d[/.]\d\d?[/.]\d\d")
 
 
@@ -105,20 +107,20 @@ def _attribution(lines: list[str], at: int) -> tuple[str, int] | None:
         if text and phrases.ATTRIBUTION_START.match(line) and not phrases.WROTE.match(line):
             return None
         text = f"{text} {line}".strip()
-        opens = bool(phrases.ATTRIBUTION_START.match(text))
+        opens, dated = phrases.ATTRIBUTION_START.match(text), _YEAR_OR_TIME.search(text)
         if text.rstrip("- ").endswith((":", "：")) or text.endswith("--"):
             below = _skip_blank(lines, end)
-            wrote, dated = bool(phrases.WROTE.search(text)), bool(_YEAR_OR_TIME.search(text))
+            wrote, addressed = phrases.WROTE.search(text), "@" in text
             if below < len(lines) and _QUOTE.match(lines[below]):
                 only_a_name = len(text.split()) <= 6 and not _SENTENCE_END.search(text)
-                addressed = "@" in text
-                fits = (
-                    (opens or only_a_name or dated or addressed) if wrote else dated and addressed
-                )
+                signs = (opens, only_a_name, dated, addressed)
+                fits = any(signs) if wrote else all((dated, addressed))
             else:  # with no quote marks below, it must be unmistakably a program's line
-                fits = wrote and opens and dated and ("@" in text or bool(_TIME.search(text)))
+                timed = addressed or _TIME.search(text)
+                fits = all((wrote, opens, dated, timed)) and not _TOLD.search(text)
             return (text, below) if fits else None
-        if not opens or text.endswith(("?", "!")):
+        wrapped = dated and (opens or text.endswith(("<", ">")))
+        if not wrapped or text.endswith(("?", "!")) or _TOLD.search(text):
             return None
     return None
 
@@ -200,4 +202,4 @@ def peel(lines: list[str], passing_on: bool = False) -> Layers:
 def peel_text(text: str, passing_on: bool = False) -> Layers:
     if not _MAY_HOLD_HISTORY.search(text):
         return Layers(tidy(text))
-    return peel(text.split("\n"), passing_on)
+    return peel(break_lines(text).split("\n"), passing_on)

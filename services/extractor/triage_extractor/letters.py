@@ -7,6 +7,7 @@ from triage_extractor.budget import Budget, Resource
 from triage_extractor.headers import Headers, decode_words, from_base64, message_ids
 from triage_extractor.markup import html_to_text, without_markup
 from triage_extractor.mime import Part, split
+from triage_extractor.run_on import break_lines
 from triage_extractor.text import clean, decode, one_line
 from triage_schemas.inbound import InboundTicket
 
@@ -83,7 +84,7 @@ def _is_body(part: Part) -> bool:
 def _is_useless(plain: str) -> bool:
     """Blank, only a pointer to the HTML, or with its lines run together, as Yahoo writes it."""
     points_away = len(plain) < 300 and _POINTS_TO_HTML.search(plain)
-    return not plain.strip() or bool(points_away) or "-----From: " in plain
+    return not plain.strip() or bool(points_away) or break_lines(plain) != plain
 
 
 class _Reader:

@@ -10,7 +10,7 @@ from triage_extractor.authentication import authenticate
 from triage_extractor.automated import find_automated
 from triage_extractor.budget import Budget
 from triage_extractor.chains import Chain, read_chain
-from triage_extractor.footers import strip_group_footer
+from triage_extractor.footers import strip_footers, strip_group_footer
 from triage_extractor.headers import message_ids
 from triage_extractor.kinds import TNEF
 from triage_extractor.letters import Letter, open_mail, open_ticket
@@ -49,14 +49,13 @@ def _attachment(reading: Reading, keep: Keep) -> Attachment:
 def _read_words(letter: Letter, body: str, sender: Sender, mail: Mail) -> tuple[Sender, Chain]:
     if sender.route == "group":
         body = strip_group_footer(body)
+    if sender.route == "form" and not letter.references:  # its From and Subject are no history
+        words, signature = strip_footers(body)
+        return sender, Chain(words, quoted=[signature])
     doubted = sender.typed or sender.auth == "fail"
     from_staff = within(sender.mailbox.domain, mail.domains) and not doubted
     chain = read_chain(body, letter.subject, mail.domains, from_staff)
-    if chain.customer:  # the verdict was on the colleague, not on the customer
-        return Sender(chain.customer, None), chain
-    if sender.route == "form" and not chain.text:  # its From and Subject lines are no history
-        return sender, Chain(body.strip())
-    return sender, chain
+    return chain.customer or sender, chain
 
 
 def _file_passages(readings: list[Reading]) -> list[Passage]:

@@ -21,6 +21,8 @@ FORWARD_MARK = re.compile(
     r"|(?:begin )?doorgestuurd bericht|vidarebefordrat (?:meddelande|brev|mejl)"
     r"|videresendt (?:melding|meddelelse|besked)|wiadomość przekazana(?: dalej)?"
     r"|пересылаемое сообщение|转发的?邮件|転送されたメッセージ|転送メッセージ"
+    r"|treść przekazanej wiadomości|přeposlaná zpráva|välitetty viesti|iletilen ileti"
+    r"|(?:начало переадресованного|перенаправленное) сообщени[ея]|轉寄的?郵件"
     r"|전달된 메시지)[-_=*:： ]*+",
     re.I,
 )
@@ -30,6 +32,8 @@ ORIGINAL_MARK = re.compile(
     r"|original-?nachricht|message d['’]origine|message original|mensaje original"
     r"|messaggio originale|mensagem original|oorspronkelijk bericht|ursprungligt meddelande"
     r"|opprinnelig melding|oprindelig meddelelse|wiadomość oryginalna|исходное сообщение"
+    r"|původní (?:e-mail|zpráva)|alkuperäinen viesti|oryginalna wiadomość|orijinal mesaj"
+    r"|(?:e-?mail|courriel) d['’]origine|originalmeddelande|原始郵件|回复的原邮件"
     r"|原始邮件|元のメッセージ|원본 (?:메시지|메일)) ?[-_=*]{2,}"
     r"|[-#=* ]*+(?:please )?(?:type your |write your )?reply above this line[-#=*. ]*+",
     re.I,
@@ -39,24 +43,28 @@ RULE = re.compile(r"[-_=*—]{5,}")
 _WROTE = (
     r"wrote|writes|schrieb|a écrit|escribió|ha scritto|escreveu|schreef|skrev|kirjoitti|napisał"
     r"|napsal|yazdı|írta|написал|пишет|写道|寫道|書きました|작성|έγραψε"
+    r"|pisze|píše|napísal|napisa[ol]|a scris|va escriure|menulis|đã viết|пише|כתב|كتب|เขียนว่า"
 )
 WROTE = re.compile(_WROTE, re.I)
 ATTRIBUTION_START = re.compile(
     r"-* ?(?:(?:on|am|le|el|il|em|op|den|på|w dniu|dne|în|at)\s|在|\d{4}\s?[年년/.-]"
-    r"|\w{2,3}\.?, \d)",
+    r"|(?:dnia|dňa|pada|vào|στις)\s|\w{2,3}\.?, \d|\w{2,4}\.? \d\d?\. ?\w)",
     re.I,
 )
 
 _FIELD_NAMES = {
-    "from": "from|von|de|da|van|från|fra|od|от|lähettäjä|kimden|发件人|寄件者|差出人|보낸 ?사람",
+    "from": "from|von|de|da|van|från|fra|od|от|lähettäjä|kimden|发件人|寄件者|差出人|보낸 ?사람"
+    "|gönderen|nadawca|feladó|de la|від|από|送信元|寄件人",
     "date": "sent|date|gesendet|datum|envoyé|enviado(?: el)?|enviada(?: em)?|fecha|data|inviato"
     "|verzonden|skickat|sendt|dato|wysłano|отправлено|дата|lähetetty|发送时间|日期|时间|送信日時|日時"
-    "|보낸 ?날짜|날짜",
-    "to": "to|an|à|a|pour|para|aan|till|til|do|кому|vastaanottaja|收件人|收件者|宛先|받는 ?사람",
+    "|보낸 ?날짜|날짜|odesláno|gönderildi|tarih|elküldve|trimis|надіслано|στάλθηκε|寄件日期|傳送時間"
+    "|wysłane|enviados",
+    "to": "to|an|à|a|pour|para|aan|till|til|do|кому|vastaanottaja|收件人|收件者|宛先|받는 ?사람"
+    "|komu|kime|adresat|címzett|către|προς",
     "subject": "subject|betreff|objet|sujet|asunto|oggetto|assunto|onderwerp|ämne|emne|temat|тема"
-    "|aihe|主题|主旨|件名|제목",
+    "|aihe|主题|主旨|件名|제목|předmět|konu|tárgy|subiect|θέμα",
     "other": "b?cc|kopie|copie|reply-to|antwort an|répondre à|importance|priority|wichtigkeit"
-    "|attachments?|anlagen?|organization|message-id|抄送|참조",
+    "|attachments?|anlagen?|organization|message-id|抄送|참조|kopia?|копия|dw|副本",
 }
 FIELD = re.compile(
     r"\*{0,2}(?:"

@@ -11,7 +11,7 @@ from triage_shared.profile.model import Mail
 
 NO_REPLY = re.compile(r"(?:^|[._+-])(?:no[._-]?reply|do[._-]?not[._-]?reply|ne-?pas-?repondre)")
 _ROBOT = re.compile(
-    r"(?:^|[._+-])(?:(?:web|contact)?forms?|formular|submissions?|notifications?|notify|mailer"
+    r"(?:^|[._+-])(?:(?:web|contact)?forms?(?:responses?|mail)?|formular|submissions?|notifications?|notify|mailer"
     r"|wordpress|www(?:-data)?|website|apache|nobody|bot|relay)(?:$|[._+-])"
 )
 _ROLE = re.compile(
@@ -81,14 +81,34 @@ def _through_group(letter: Letter, author: Mailbox, auth: Verdict, mail: Mail) -
     return None
 
 
+def _is_robot(author: Mailbox) -> bool:
+    return bool(NO_REPLY.search(author.local) or _ROBOT.search(author.local))
+
+
+def _says_form(author: Mailbox, subject: str, body: str) -> bool:
+    return bool(_FORM_WORDS.search(f"{author.name}\n{subject}\n{body[:300]}"))
+
+
+def _typed_addresses(body: str) -> list[str]:
+    return addresses_in(" ".join(_ADDRESS_LINE.findall(body[:20_000])))
+
+
+def form_writer(author: Mailbox, subject: str, body: str) -> Mailbox | None:
+    """Who filled in a form whose mail was forwarded, and so has lost its Reply-To."""
+    if not (_is_robot(author) and _says_form(author, subject, body)):
+        return None
+    typed = _typed_addresses(body)
+    return Mailbox(typed[0]) if len(typed) == 1 else None
+
+
 def _through_form(letter: Letter, author: Mailbox, auth: Verdict, mail: Mail) -> Sender | None:
     ours = within(author.domain, mail.domains)
-    robot = bool(NO_REPLY.search(author.local) or _ROBOT.search(author.local))
+    robot = _is_robot(author)
     customer = read_mailbox(letter.headers["reply-to"])
     if not (ours or robot or customer.address):
         return None
-    says_form = bool(_FORM_WORDS.search(f"{author.name}\n{letter.subject}\n{letter.body[:300]}"))
-    typed = addresses_in(" ".join(_ADDRESS_LINE.findall(letter.body[:20_000])))
+    says_form = _says_form(author, letter.subject, letter.body)
+    typed = _typed_addresses(letter.body)
     no_reply_to = not customer.address or within(customer.domain, mail.domains)
     if no_reply_to or customer.address == author.address:
         mailbox_itself = author.address in mail.addresses
