@@ -58,10 +58,6 @@ HISTORIES = {
         f"Betreff: Kettle\n{OLD}"
     ),
     "help desk": f"##- Please type your reply above this line -##\n{OLD}",
-    "badly wrapped": (
-        f"On 6 Mar 2026, {US} wrote:\n> Thank you for writing to us about the kettle, and we "
-        f"are very sorry to hear of the\ntrouble.\n> {OLD}"
-    ),
 }
 HTML_HISTORIES = {
     "gmail": (
@@ -162,6 +158,11 @@ def test_a_sentence_in_another_script_is_no_signature(read, words):
 )
 def test_what_a_program_adds_below_the_words_is_dropped(read, footer):
     assert read(mail(f"{NEW}\n\n{footer}")).text == NEW
+
+
+def test_a_short_answer_inside_a_long_quote_is_kept(read):
+    question = "Could you please tell us which of the parts are missing from the box"
+    assert read(mail(f"> {question}\ntwo legs\n> and the order number?")).text == "two legs"
 
 
 @pytest.mark.parametrize("own", ["", "My answers are below in red."])

@@ -44,20 +44,12 @@ def _skip_blank(lines: list[str], at: int) -> int:
     return at
 
 
-def _is_spill(lines: list[str], at: int) -> bool:
-    """The last words of a long quoted line, which a mailer wrapped without a quote mark."""
-    if at + 1 >= len(lines) or not _QUOTE.match(lines[at + 1]):
-        return False
-    above, line = lines[at - 1].rstrip(), lines[at]
-    return len(above) >= 60 and above[-1].isalpha() and len(line) <= 15 and line[:1].islower()
-
-
 def _quote_end(lines: list[str], at: int) -> int:
     """Where the run of quoted lines at `at` ends. Blank lines do not end it."""
     end = at
     while at < len(lines) and _QUOTE.match(lines[at]):
         end = at + 1
-        at = _skip_blank(lines, end + _is_spill(lines, end))
+        at = _skip_blank(lines, end)
     return end
 
 

@@ -57,8 +57,8 @@ _FIELD_NAMES = {
     "|gönderen|nadawca|feladó|de la|від|από|送信元|寄件人",
     "date": "sent|date|gesendet|datum|envoyé|enviado(?: el)?|enviada(?: em)?|fecha|data|inviato"
     "|verzonden|skickat|sendt|dato|wysłano|отправлено|дата|lähetetty|发送时间|日期|时间|送信日時|日時"
-    "|보낸 ?날짜|날짜|odesláno|gönderildi|tarih|elküldve|trimis|надіслано|στάλθηκε|寄件日期|傳送時間"
-    "|wysłane|enviados",
+    "|보낸 ?날짜|날짜|odesláno|gönderildi|tarih|elküldve|trimis|надіслано|στάλθηκε"
+    "|寄件日期|傳送時間|wysłane|enviados",
     "to": "to|an|à|a|pour|para|aan|till|til|do|кому|vastaanottaja|收件人|收件者|宛先|받는 ?사람"
     "|komu|kime|adresat|címzett|către|προς",
     "subject": "subject|betreff|objet|sujet|asunto|oggetto|assunto|onderwerp|ämne|emne|temat|тема"
