@@ -9,7 +9,7 @@ mail:
   domains: [wrenhaven.example.test]
   auth_host: mx.wrenhaven.example.test
 
-classifier: {encoder: tuned, fallback_category: other}
+classifier: {encoder: tuned, min_confidence: 0.85, fallback_category: other}
 
 teams:  # H15
   front_desk: {description: Everything not assigned elsewhere}
@@ -33,7 +33,7 @@ signals:
     description: Any hint of gas or carbon monoxide
     priority: urgent
     category: repair
-    threshold: 0.6
+    threshold: 0.3
     words:
       - \b(smell(s|ed|t|ing)?|whiff|stinks?|odou?r|reeks?) (of |like )?gas\b|\bgas(sy)? (leak\w*|smell|odou?r)
       - \b(monoxide|co) (alarm|detector) (\w+ ){0,2}(going off|went off|sounding)|\b(rotten|bad) eggs?\b
@@ -73,15 +73,14 @@ signals:
     categories: [repair]
     priority: high
   locked_out: {description: Locked out, categories: [repair, keys_access], priority: high}
-  threatened: {description: Threatened or harassed, priority: high, threshold: 0.5}
-  legal: {description: Legal or council action against us, threshold: 0.5}  # H24
-  damp: {description: Damp or mould, threshold: 0.5}
+  threatened: {description: Threatened or harassed, priority: high}
+  legal: {description: Legal or council action against us}  # H24
+  damp: {description: Damp or mould}
   disputed_deduction: {description: Disputes a deduction from the deposit, categories: [deposit_move_out]}
   short_notice: {description: Leaving on short notice, categories: [deposit_move_out]}
   money_request:  # H25
     description: Wants money back, a reduction or their payments checked, or cannot pay
-    threshold: 0.5
-  not_allowed: {description: "Asks to sublet, take paying guests or smoke indoors", threshold: 0.5}
+  not_allowed: {description: "Asks to sublet, take paying guests or smoke indoors"}
 
 fields:
   flat:  # H10

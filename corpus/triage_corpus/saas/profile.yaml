@@ -8,7 +8,7 @@ mail:
   domains: [quillstone.example.test]
   auth_host: mx.quillstone.example.test
 
-classifier: {encoder: tuned, fallback_category: other}
+classifier: {encoder: tuned, min_confidence: 0.85, fallback_category: other}
 
 teams:  # H14
   support: {description: The front line}
@@ -34,7 +34,7 @@ signals:
   exposure:  # H11
     description: Any hint of account takeover, or of one customer seeing another's data
     priority: urgent
-    threshold: 0.6
+    threshold: 0.3
     words:
       - \b(account|login|password|mailbox|api key)s? (\w+ ){0,3}(hacked|compromised|hijacked|stolen|taken over)\b
       - \bunauthori[sz]ed (access|log-?in|sign-?in)|\baccount takeover\b
@@ -53,7 +53,6 @@ signals:
   identity_change:
     description: Asks us to reset or remove two-factor, or to change the owner or their address
     categories: [account_access]
-    threshold: 0.5
   asks_how: {description: Only asks how it is done, categories: [account_access, cancellation]}
   disputed: {description: Claims a double or wrong charge, categories: [billing]}
   refund: {description: Asks for money back, categories: [billing]}

@@ -8,7 +8,7 @@ mail:
   domains: [lindenfern.example.test]
   auth_host: mx.lindenfern.example.test
 
-classifier: {encoder: tuned, fallback_category: other}
+classifier: {encoder: tuned, min_confidence: 0.85, fallback_category: other}
 
 teams:  # H14
   support: {description: Everything not assigned elsewhere}
@@ -36,7 +36,7 @@ signals:
   hazard:  # H12
     description: Any hint of fire, smoke, sparks, overheating, shock, injury or another hazard
     priority: urgent
-    threshold: 0.6
+    threshold: 0.3
     words:
       - \b(caught|catch(es|ing)) (on )?fire\b|\bburst into flames?\b|\bwent up in (flames|smoke)\b
       - \belectric(al)? shock|\belectrocut|\b(gave|gives|giving) (me|us|him|her|my \w+) an? (\w+ )?shock\b
@@ -51,10 +51,10 @@ signals:
       - \b(explod\w+|burst|shards?|splinter\w*|chok\w+|swallow\w*|rash|hives|dizzy|hospital|doctor|vet)\b
       - \b(unsafe|danger\w*|hazard\w*|acrid|swollen|bulg\w+)\b
     harmless: [smoke (&|and|n|\+) cedar, burnt orange]
-  faulty: {description: The goods are defective, categories: [return, exchange], threshold: 0.25}
-  damaged: {description: The goods arrived broken, categories: [return, exchange], threshold: 0.25}
-  wrong_item: {description: We sent something else, categories: [return, exchange], threshold: 0.25}
-  changed_mind: {description: Any other stated reason, categories: [return, exchange], threshold: 0.25}
+  faulty: {description: The goods are defective, categories: [return, exchange], threshold: 0.2}
+  damaged: {description: The goods arrived broken, categories: [return, exchange], threshold: 0.2}
+  wrong_item: {description: We sent something else, categories: [return, exchange], threshold: 0.2}
+  changed_mind: {description: Any other stated reason, categories: [return, exchange], threshold: 0.2}
   not_received: {description: Says that the parcel has not come, categories: [order_status]}
   cancel: {description: Wants the order canceled, categories: [order_change]}
   new_address: {description: Wants it sent somewhere else, categories: [order_change]}
@@ -121,6 +121,10 @@ account:
   id: customer.id
   name: customer.name
   needed: about_an_order or data_request  # H22
+  entitlement: >-
+    {% if order and order.delivered_on %}Delivered {{ days_delivered }} days ago. Returns run for 30
+    days, and the warranty for 365.{% elif order %}The order is {{ order.status }}. It can be
+    changed or canceled until it is dispatched.{% endif %}
 
 lookups:
   customer:

@@ -11,7 +11,9 @@ from triage_schemas.findings import Mark
 from triage_shared.profile import Profile
 
 _PULL, _URGENT_PULL = 0.6, 0.25
-_SECOND, _SECOND_SHARE = 0.85, 0.12
+# A request is stated by a sentence's score together with its share of the whole text's.
+_LIKELY, _LIKELY_SHARE, _PLAIN, _PLAIN_SHARE = 0.8, 0.12, 0.99, 0.02
+_UNASKED, _UNSURE = 0.1, 0.7
 _NEIGHBOURS = 0.4  # the weight of the nearest examples' labels, beside the head
 _SURE_SENTENCE, _FAMILIAR, _STRANGE = 0.85, 0.55, 0.3
 
@@ -66,7 +68,11 @@ class Requests:
         self, reading: Reading, tags: Floats, shares: Floats
     ) -> tuple[tuple[Mark, ...], float]:
         asks, best = tags[:, : self._count], int(shares.argmax())
-        stated = (asks.max(axis=0) >= _SECOND) & (shares >= _SECOND_SHARE)
+        highest = asks.max(axis=0)
+        if self._fallback and highest[best] < _UNASKED and shares[best] < _UNSURE:
+            best = self._names.index(self._fallback)
+        stated = shares >= np.where(highest >= _PLAIN, _PLAIN_SHARE, _LIKELY_SHARE)
+        stated &= highest >= _LIKELY
         found = [n for n in np.flatnonzero(stated).tolist() if self._names[n] != self._fallback]
         if len(found) < 2:
             found = [best]

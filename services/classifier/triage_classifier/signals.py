@@ -10,7 +10,7 @@ from triage_classifier.reading import Floats
 from triage_schemas.findings import Mark
 from triage_shared.profile.model import Config, Signal
 
-_HINTED = 0.5  # a hint cuts the threshold to this share
+_HINTED = 0.4  # a hint cuts the threshold to this share
 _LONGEST_QUOTE = 300
 _BUILT_IN = {"injection": Signal(threshold=0.7)}
 
