@@ -1,7 +1,9 @@
 """A background process with a folder of its own, which a later program can find and stop."""
 
+import errno
 import json
 import os
+import secrets
 import signal
 import socket
 import subprocess
@@ -13,6 +15,8 @@ from typing import Self
 
 import psutil
 
+# Below the kernel's ephemeral ports, which any connection or listener on port 0 may take next.
+_PORTS = range(20_000, 32_000)
 _handed_out: set[int] = set()
 
 
@@ -23,9 +27,14 @@ class StartError(Exception):
 def free_port() -> int:
     """A loopback port that is free now, and that this program was not given before."""
     while True:
-        with socket.create_server(("127.0.0.1", 0)) as listener:
-            port: int = listener.getsockname()[1]
-        if port not in _handed_out:
+        if (port := secrets.choice(_PORTS)) in _handed_out:
+            continue
+        try:
+            socket.create_server(("127.0.0.1", port)).close()
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise
+        else:
             _handed_out.add(port)
             return port
 

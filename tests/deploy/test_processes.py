@@ -1,11 +1,12 @@
 import json
 import socket
 import sys
+from pathlib import Path
 
 import pytest
 
 from deploy.local_redis import LocalRedis
-from deploy.processes import Process, StartError
+from deploy.processes import Process, StartError, free_port
 
 SLEEP = [sys.executable, "-c", "import time; time.sleep(60)"]
 
@@ -27,3 +28,9 @@ def test_a_server_on_our_port_is_not_mistaken_for_ours(tmp_path):
 def test_a_failed_start_shows_the_end_of_the_log(tmp_path):
     with pytest.raises(StartError, match="Bad directive"):
         LocalRedis(tmp_path, options={"no-such-option": "1"}).start()
+
+
+def test_a_free_port_is_none_that_the_kernel_may_hand_out():
+    low, high = map(int, Path("/proc/sys/net/ipv4/ip_local_port_range").read_text().split())
+    ports = {free_port() for _ in range(50)}
+    assert len(ports) == 50 and not any(low <= port <= high for port in ports)
