@@ -1,6 +1,5 @@
 """Hands batches from Kafka to the intake."""
 
-import asyncio
 from collections import defaultdict
 
 import structlog
@@ -11,6 +10,7 @@ from triage_desk.desk import Desk
 from triage_desk.intake.dead_letters import take_dead_letter
 from triage_desk.intake.decisions import take_decision
 from triage_desk.intake.deliveries import take_delivery
+from triage_desk.together import finish_all
 from triage_schemas import topics
 from triage_schemas.dead_letter import DeadLetter
 from triage_schemas.decision import Decision
@@ -44,9 +44,7 @@ async def take_batch(desk: Desk, bus: Bus, batch: list[Record]) -> None:
                 with record_span("process", record):
                     await _take(desk, record, value)
 
-    for result in await asyncio.gather(*(work() for _ in range(_AT_ONCE)), return_exceptions=True):
-        if result:
-            raise result
+    await finish_all(work() for _ in range(_AT_ONCE))
 
 
 async def _take(desk: Desk, record: Record, value: BaseModel) -> None:

@@ -1,6 +1,5 @@
 """What falls due on a ticket: the end of a hold, a wait, a follow-up, the closure policy."""
 
-import asyncio
 import contextlib
 
 from triage_desk.desk import Desk
@@ -10,6 +9,7 @@ from triage_desk.tickets import filing
 from triage_desk.tickets.model import Reply
 from triage_desk.tickets.views import DUE
 from triage_desk.tickets.work import Work, work_on
+from triage_desk.together import finish_all
 
 
 async def due_in(desk: Desk, key: str, most: int) -> list[str]:
@@ -24,11 +24,7 @@ async def run_timers(desk: Desk) -> None:
         with contextlib.suppress(NotFoundError):
             await work_on(desk, ref, _fire)
 
-    for result in await asyncio.gather(
-        *map(fire, await due_in(desk, DUE, 50)), return_exceptions=True
-    ):
-        if result:
-            raise result
+    await finish_all(map(fire, await due_in(desk, DUE, 50)))
 
 
 async def _fire(work: Work) -> None:

@@ -16,6 +16,7 @@ from triage_desk.settings import DeskSettings
 from triage_desk.tickets.model import Commitment, CommitmentState, Ticket
 from triage_desk.tickets.views import WEBHOOK_DUE
 from triage_desk.tickets.work import Work, work_on
+from triage_desk.together import finish_all
 from triage_desk.workers.timers import due_in
 
 _MOST_ATTEMPTS = 6
@@ -44,10 +45,7 @@ async def run_webhook(desk: Desk, client: httpx2.AsyncClient) -> None:
                 outcome = await _call(desk.settings, client, *claimed)
                 await work_on(desk, ref, lambda work: _settle(work, claimed[1], outcome))
 
-    refs = await due_in(desk, WEBHOOK_DUE, 16)
-    for result in await asyncio.gather(*map(carry_out, refs), return_exceptions=True):
-        if result:
-            raise result
+    await finish_all(map(carry_out, await due_in(desk, WEBHOOK_DUE, 16)))
 
 
 async def _claim(work: Work) -> tuple[Ticket, Commitment] | None:
