@@ -209,3 +209,24 @@ async def test_an_assistant_files_and_reads_but_cannot_approve(bench, site, mode
             assert (ticket.id, ticket.sender_auth) == (filed["ticket_id"], None)
             await bench.take(ticket_id=ticket.id)
             assert (await call("get_result", ticket_id=ticket.id))["decision"]["draft"]
+
+
+@pytest.mark.parametrize(
+    ("account", "words"), [("C-1", "The standard policy"), (None, "account was not read")]
+)
+async def test_a_fact_shows_its_record_and_an_entitlement_is_never_blank(
+    bench, site, account, words
+):
+    order = {"id": "order", "tool": "lookup", "arguments": {}, "status": "ok"}
+    handover = {"impact": "", "checked": [], "unresolved": [], "entitlement": "", "next_step": ""}
+    ref = await bench.take(
+        reasons=because("over_limit"),
+        account=account,
+        handover=handover,
+        receipts=[order | {"result": {"carrier": "Heron Post"}}],
+        facts=[{"id": "f", "text": "It has shipped.", "source": "tool:lookup#order"}],
+    )
+    async with site() as app:
+        page = (await (await reviewer(app, bench.store)).get(f"/tickets/{ref}")).text
+    assert "Heron Post" in page.partition('id="fact-1"')[2].partition("</li>")[0]
+    assert words in page
