@@ -1,5 +1,6 @@
 """Every service, from a customer's mail to a resolved ticket, with a reviewer in Chromium."""
 
+import asyncio
 import mailbox
 import re
 import shutil
@@ -13,6 +14,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from deploy.processes import free_port
 from deploy.services import SERVICES, TRIAGE
+from tests.desk.replay import replay_every_topic
+from triage_schemas import topics
 
 CUSTOMER = "kmori@example.test"
 expect.set_options(timeout=60_000)
@@ -61,7 +64,7 @@ def press(page, key):
         page.keyboard.press(key)
 
 
-def test_a_mail_is_reviewed_answered_once_and_resolved(fleet, triage_env):
+def test_a_mail_is_answered_once_and_resolved_and_a_replay_changes_nothing(fleet, triage_env):
     smtp, desk = free_port(), free_port()
     replies, seen = mailbox.Maildir(Path(fleet.folder.parent, "replies")), set()
     env = {"TRIAGE_SMTP_PORT": str(smtp), "TRIAGE_DESK_PORT": str(desk)}
@@ -111,3 +114,7 @@ def test_a_mail_is_reviewed_answered_once_and_resolved(fleet, triage_env):
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         browser.close()
     assert len(replies) == 2 and complaints == []
+
+    replayed, before, after = asyncio.run(replay_every_topic())
+    assert replayed >= {topics.INBOUND, topics.DRAFTS, topics.OUTBOX, topics.DELIVERIES}
+    assert after == before and len(replies) == 2

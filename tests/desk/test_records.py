@@ -111,7 +111,9 @@ async def test_erasing_a_customer_leaves_nothing_of_theirs(bench):
     done = await asyncio.to_thread(subprocess.run, command, capture_output=True, text=True)
     assert "tickets 3, files 1, replies 1" in done.stdout, done.stderr
 
+    blobs.put(b"private")  # a replay: the extractor stores it again
     await bench.take(first)
+    await erasure.expire(bench.desk)
     await insights.publish_insights(bench.store, bench.publish)
     left = (await contents(bench.store)).keys() - before.keys()
     assert {key.partition(":")[0] for key in left} == {"seen", "pot", "audit-of-access"}
@@ -138,16 +140,3 @@ async def test_retention_removes_only_what_has_ended(bench):
         await erasure.expire(bench.desk)
         assert await bench.store.call("ZCARD", view_key("all")) == left
     assert await bench.listed() == [still_open]
-
-
-async def test_a_replay_leaves_no_file_of_an_erased_customer(bench):
-    blobs = bench.desk.blobs
-    taken = decision(original=blobs.put(b"mail"))
-    await bench.take(taken)
-    await erasure.erase_customer(bench.store, blobs, ANA, "test")
-    blobs.put(b"mail")  # as the extractor does
-    await bench.take(taken)
-    await erasure.expire(bench.desk)
-    assert await bench.listed("all") == []
-    with pytest.raises(FileNotFoundError):
-        blobs.get(taken.original)

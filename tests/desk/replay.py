@@ -1,0 +1,33 @@
+"""Publishes everything on every topic once more, while all the services run."""
+
+from tests.desk.support import contents, until
+from triage_desk.storage.outbox import OUTBOX
+from triage_desk.storage.store import open_store
+from triage_desk.workers import insights
+from triage_shared.kafka.connection import open_bus
+from triage_shared.kafka.groups import watch_groups
+from triage_shared.kafka.layout import TOPICS
+from triage_shared.kafka.reading import scan
+from triage_shared.settings import Settings
+
+
+async def replay_every_topic():
+    """Returns the topics that held records, and all of the desk's state before and after."""
+    async with (
+        open_store(Settings()) as store,
+        open_bus(Settings()) as bus,
+        watch_groups(bus) as groups,
+    ):
+
+        async def at_rest():
+            behind = any(state.lag for state in await groups.states())
+            return not (
+                behind or await store.call("EXISTS", OUTBOX) or await insights.changed(store)
+            )
+
+        await until(at_rest, 120)
+        before = await contents(store)
+        records = [record async for record in scan(bus, list(TOPICS))]
+        await bus.publish(records)
+        await until(at_rest, 120)
+        return {record.topic for record in records}, before, await contents(store)
