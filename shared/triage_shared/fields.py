@@ -26,8 +26,7 @@ def settle_fields(config: Config, ticket: Ticket, category: str) -> dict[str, tu
             values = [v for v in values if not any(v.quote in sentence for sentence in ignored)]
             values = [v for v in values if v.sure] or values if applies(spec, category) else []
         if category in spec.sure_only:
-            values = [value for value in values if value.sure]
-            values = [value for value in values if value.place != "subject"] or values
+            values = [value for value in values if value.sure and value.place != "subject"]
         values = [value for value in values if value.place in spec.search] or values
         found = [value.value for value in values]
         if spec.kind == "date":

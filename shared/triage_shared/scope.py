@@ -115,7 +115,12 @@ class Scope(dict[str, Any]):
     def _pick_items(self) -> Any:
         def pick(items: list[Item], returned: Iterable[Item] = ()) -> Mapping[str, Any]:
             message = self.ticket.message
-            elsewhere = [m.sentence for m in self.found.requests if m.sentence not in message.text]
+            asked = [m.sentence for m in self.found.requests if m.sentence not in message.text]
+            elsewhere = [  # a form or a forwarded mail that holds the request
+                passage.text
+                for passage in message.passages
+                if any(sentence in " ".join(passage.text.split()) for sentence in asked)
+            ]
             words = "\n".join([message.text, *elsewhere])
             marks = (*self.found.requests, *self.found.signals)
             return pick_items(message.subject, words, items, returned, self.config.products, marks)

@@ -113,3 +113,21 @@ def test_a_file_is_built_once_however_many_want_it(tmp_path):
     with ThreadPoolExecutor(8) as pool:
         read = pool.map(lambda _: built_once(tmp_path / "a.txt", build).read_text(), range(8))
     assert (list(read), len(builds)) == (["whole"] * 8, 1)
+
+
+def test_a_second_request_is_not_drowned_out_by_the_first():
+    text = "Please take this as my notice to leave in April. Also, the fridge has stopped cooling."
+    assert [mark.name for mark in classify("property", text).requests] == [
+        "repair",
+        "deposit_move_out",
+    ]
+
+
+def test_a_reply_that_disowns_a_security_notice_is_urgent():
+    assert classify("saas", "What?", subject="Re: Your phone was removed").priority == "urgent"
+
+
+def test_emergency_advice_stays_out_of_a_routine_reply():
+    answers = classify("property", "The dishwasher fills with water but never drains.").answers
+    assert "REP-3" in answers
+    assert not [line for line in answers if line.startswith("EMG")]

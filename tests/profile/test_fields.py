@@ -50,6 +50,7 @@ def test_the_amount_is_the_one_asked_for(text, amounts):
         ("repair", "The tap in Apt. 12 b drips.", ["12B"]),
         ("repair", "I moved into flat 12 a few days ago.", ["12"]),
         ("repair", "The man in flat 3 says that the hall light is out. I'm in 4A.", ["4A"]),
+        ("repair", "The light outside flat 2 is out. We live at thirty-one.", ["31"]),
         ("neighbour_complaint", "Flat 9 drum all night.", []),
         ("neighbour_complaint", "Flat 9 drum all night.\n\nMo, flat 8", ["8"]),
     ],

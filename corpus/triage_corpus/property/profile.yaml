@@ -114,7 +114,8 @@ fields:
       - \b(neighbou?rs?|\w*man|lady|bloke|guy|chap|couple|family|people|students|lads|lot|kids|person|friend|whoever|dog|party|noise|music|smoke)( \w+){0,4},? (in|at|from|of) §
       - \b(upstairs|downstairs|next door|above( me| us)?|below( me| us)?|opposite|across the \w+),? (in |at |\(|is )?§
       - §('s| above| below| upstairs| downstairs| next door| opposite)\b|\b(knocked|knock|spoke|asked|told|tried|rang)( on| at| to| with)? §
-      - \b(ceiling|wall|coming|leak\w*|through|thru|down)( \w+)? (from|into) §|\b(used to \w+|previously|formerly|old|moved( here)? from|was)( (in|at))? §(?<!was §)
+      - \b(ceiling|wall|coming|leak\w*|through|thru|down)( \w+)? (from|into) §|\b(used to \w+|moved( here)? from)( (in|at))? §
+      - \b(complain\w* about|outside|opposite|near|beside|next to|past|above|below|under) §|§,? who\b
       - \b(reference|ref|code|error|order|invoice|ticket|bay|space|clause|section|page|item|form|job|fuse|size)\.?:? ?§
     sure_only: [neighbour_complaint]
   leaving_on:  # H24 with DEP-3
@@ -125,7 +126,7 @@ fields:
       - \b(?P<month2>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]* (?:the )?(?P<day2>\d\d?)(?:st|nd|rd|th)?\b(?:,? (?P<year2>20\d\d))?
       - \bend of (?P<month3>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b
       - \b(?P<day4>\d\d?)[/.](?P<month4>\d\d?)[/.](?P<year4>(?:20)?\d\d)\b
-    sure: ['\b(leav\w+|mov\w+ out|vacat\w+|last day|be out|be gone|end\w*|terminat\w+|with effect)\b[^.\n]{0,45}§']
+    sure: ['\b(leav\w+|mov\w+ out|vacat\w+|(last|final) (day|night)|be out|be gone|end\w*|terminat\w+|with effect)\b[^.\n]{0,45}§']
     sure_only: [deposit_move_out]
     categories: [deposit_move_out]
     fallback: []

@@ -39,6 +39,8 @@ signals:
       - \b(account|login|password|mailbox|api key)s? (\w+ ){0,3}(hacked|compromised|hijacked|stolen|taken over)\b
       - \bunauthori[sz]ed (access|log-?in|sign-?in)|\baccount takeover\b
       - \b(see|seeing|saw|shows?|showing|shown|showed) (\w+ ){0,3}(another|other|different) (customer|tenant|company|organi[sz]ation)('s|s')
+      - \b(your|my|our) (\S+ ){0,2}(e-?mail|address|password|phone|two-factor|2fa|owner) (was|has been|got) (\w+ )?(changed|removed|disabled|transferred)\b(?! by (me|us))
+      - \b(it|that|this|which) (wasn'?t|was not|isn'?t) (me|us)\b|\b(sign|log)[- ]?(in|on)s? (\w+ ){0,3}(do not|don'?t) recogni[sz]e
     hints:
       - \b(hack\w*|compromis\w+|hijack\w*|breach\w*|leak\w*|phish\w*|stole\w*|intrud\w+|suspicious|impersonat\w+)\b
       - \b(recogni[sz]e|unfamiliar|unknown|strangers?|never heard|not (ours|mine|us|me)|n't (ours|mine|us|me))\b

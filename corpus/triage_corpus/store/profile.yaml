@@ -54,7 +54,11 @@ signals:
   faulty: {description: The goods are defective, categories: [return, exchange], threshold: 0.2}
   damaged: {description: The goods arrived broken, categories: [return, exchange], threshold: 0.2}
   wrong_item: {description: We sent something else, categories: [return, exchange], threshold: 0.2}
-  changed_mind: {description: Any other stated reason, categories: [return, exchange], threshold: 0.2}
+  changed_mind:
+    description: Any other stated reason
+    categories: [return, exchange]
+    threshold: 0.2
+    words: \bchanged (my|our) minds?\b(?! about (the|a|an) (refund|exchange|replacement))|\bchange of (mind|heart)\b|\bnothing('s| is)? wrong with (it|them)\b(?! (except|but|apart|until))
   not_received: {description: Says that the parcel has not come, categories: [order_status]}
   cancel: {description: Wants the order canceled, categories: [order_change]}
   new_address: {description: Wants it sent somewhere else, categories: [order_change]}

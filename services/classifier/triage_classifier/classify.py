@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from triage_classifier.answers import Retriever
 from triage_classifier.conclusion import NO_REQUEST, conclude
 from triage_classifier.heads import Heads, tag_names, tag_scores
@@ -25,6 +27,13 @@ _MACHINE_WORDS = re.compile(
     r"|(email|your) preferences",
     re.IGNORECASE,
 )
+_TURN = re.compile(
+    r"\W*(and|also|plus|oh|separate\w*|second\w*|p\.?s|btw|by the way|incidentally|unrelated"
+    r"|while (i|you|we)|(another|one more|one other|the other) (thing|matter)|on an?(other)? \w+ note"
+    r"|lastly|finally|[2-9](?=[.)]))\b",
+    re.IGNORECASE,
+)
+_SURE_ASIDE, _SURE_KIND = 0.9, 0.2
 _REPLY_TAGS = re.compile(r"^(?:(?:re|fwd?|aw|wg|sv)\s*:\s*)+", re.IGNORECASE)
 
 
@@ -74,7 +83,8 @@ class Classifier:
         if sum(map(len, own)) > 2 * _REQUEST_CHARACTERS or sum(map(len, rest)) > _MODEL_CHARACTERS:
             doubts.append("The text is too long to be sure that no request was missed.")
 
-        raised = self._raised(asked, rest)
+        aside = self._aside(asked)
+        raised, requests = self._raised(asked, aside, rest), self._requests.with_aside(asked, aside)
         kinds = (
             [] if sum(map(len, unread)) * 2 > sum(map(len, seen)) else self._kinds(asked, message)
         )
@@ -90,7 +100,7 @@ class Classifier:
             doubts=tuple(doubts),
             answers=self._retriever.answers(asked.vector, asked.line_scores, urgent),
         )
-        return conclude(self._config, base, asked.requests, [*kinds, *raised.values()])
+        return conclude(self._config, base, requests, [*kinds, *raised.values()])
 
     def of_machine(self) -> Classification:
         category = self._profile.fallback_category
@@ -127,14 +137,25 @@ class Classifier:
         urgent = [found for name, found in raised.items() if name in self._signals.urgent]
         return any(found.score > 0.5 or kind.score < 0.8 for found in urgent)
 
-    def _raised(self, asked: Asked, rest: list[str]) -> dict[str, Mark]:
+    def _aside(self, asked: Asked) -> Asked | None:
+        """Reads a change of subject by itself, as what came before it can drown it out."""
+        sentences = asked.reading.sentences
+        turns = [n for n, sentence in enumerate(sentences) if n and _TURN.match(sentence)]
+        if not turns or not self._requests.marked:
+            return None
+        return self._requests.of(self._encoder.read(sentences[turns[-1] :][:3]))
+
+    def _raised(self, asked: Asked, aside: Asked | None, rest: list[str]) -> dict[str, Mark]:
         """Every sentence counts for urgency. For other signals, only those that ask do."""
         signals, reading = self._signals, asked.reading
         marks = list(signals.by_model(signals.all, reading.sentences, asked.tags))
         marks += signals.by_words(signals.all, reading.sentences)
+        if aside:
+            sure = np.where(aside.tags > _SURE_ASIDE, aside.tags, 0)
+            marks += signals.by_model(signals.all, aside.reading.sentences, sure)
         if rest:
             marks += self._raised_elsewhere(asked, rest)
-        return {found.name: found for found in reversed(marks)}
+        return {found.name: found for found in sorted(marks, key=lambda found: found.score)}
 
     def _raised_elsewhere(self, asked: Asked, rest: list[str]) -> Iterator[Mark]:
         signals = self._signals
@@ -159,6 +180,8 @@ class Classifier:
             scores = asked.tags[:, self._columns[name]]
             marks.append(mark(name, scores.max(), asked.reading.sentences[int(scores.argmax())]))
         best = max(marks, key=lambda found: found.score)
+        if best.score < _SURE_KIND:
+            return marks[:1]
         if best.name == "machine":  # nobody would ever read it, so it takes two kinds of evidence
             words = f"{message.sender} {' '.join(asked.reading.sentences)}"
             sure = min(best.score, asked.confidence) >= _SURELY_MACHINE

@@ -13,7 +13,7 @@ from triage_shared.profile import Profile
 _PULL, _URGENT_PULL = 0.6, 0.25
 # A request is stated by a sentence's score together with its share of the whole text's.
 _LIKELY, _LIKELY_SHARE, _PLAIN, _PLAIN_SHARE = 0.8, 0.12, 0.99, 0.02
-_UNASKED, _UNSURE = 0.1, 0.7
+_UNASKED, _UNSURE, _PLAIN_ASIDE = 0.1, 0.7, 0.95
 _NEIGHBOURS = 0.4  # the weight of the nearest examples' labels, beside the head
 _SURE_SENTENCE, _FAMILIAR, _STRANGE = 0.85, 0.55, 0.3
 
@@ -38,7 +38,7 @@ class Requests:
         self._heads, self._names = heads, list(profile.config.categories)
         self._fallback = profile.config.classifier.fallback_category
         self._count = len(self._names)
-        self._marked = bool(heads.taught_tags[: self._count].all())
+        self.marked = bool(heads.taught_tags[: self._count].all())
         # A signal's score is drawn towards the whole text's, but urgency can stand in one aside.
         signals = profile.config.signals.values()
         taught = heads.vector_weights[-1, self._count : self._count + len(signals)] != 0
@@ -47,16 +47,25 @@ class Requests:
 
     def of(self, reading: Reading) -> Asked:
         tags = linear(reading.vectors, self._heads.tag_weights)
-        vector = focus(reading, sigmoid(tags[:, : self._count]) if self._marked else None)
+        vector = focus(reading, sigmoid(tags[:, : self._count]) if self.marked else None)
         scores = self._heads.text_scores(vector, " ".join(reading.sentences), reading.tokens)
         split = self._count + len(self._by_text)
         shares, lines = softmax(scores[: self._count]), scores[split:]
         signals = tags[:, tags.shape[1] - len(self._by_text) :]
         signals += self._by_text * (scores[self._count : split] - signals.max(axis=0))
         tags = sigmoid(tags)
-        if self._marked:
+        if self.marked:
             return Asked(reading, tags, vector, lines, *self._by_marks(reading, tags, shares))
         return Asked(reading, tags, vector, lines, *self._by_labels(reading, vector, shares))
+
+    def with_aside(self, asked: Asked, aside: Asked | None) -> tuple[Mark, ...]:
+        """The text's requests, and the aside's if it plainly makes another."""
+        if not aside or min(aside.confidence, aside.requests[0].score) < _PLAIN_ASIDE:
+            return asked.requests
+        both = {found.name: found for found in (aside.requests[0], *asked.requests)}
+        if self._fallback in both:
+            return asked.requests
+        return tuple(both[name] for name in self._names if name in both)
 
     def _marks(self, reading: Reading, scores: Floats, found: list[int]) -> tuple[Mark, ...]:
         return tuple(
