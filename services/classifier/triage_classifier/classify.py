@@ -29,8 +29,8 @@ _MACHINE_WORDS = re.compile(
 )
 _TURN = re.compile(
     r"\W*(and|also|plus|oh|separate\w*|second\w*|p\.?s|btw|by the way|incidentally|unrelated"
-    r"|while (i|you|we)|(another|one more|one other|the other) (thing|matter)|on an?(other)? \w+ note"
-    r"|lastly|finally|[2-9](?=[.)]))\b",
+    r"|while (i|you|we)|(another|one more|one other|the other) (thing|matter)"
+    r"|on an?(other)? \w+ note|lastly|finally|[2-9](?=[.)]))\b",
     re.IGNORECASE,
 )
 _SURE_ASIDE, _SURE_KIND = 0.9, 0.2

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from functools import cached_property
 
 from triage_classifier.reading import Tokens
 
@@ -20,7 +21,7 @@ class Vocabulary:
     """
 
     def __init__(self, example_words: Collection[str], tokens: Tokens) -> None:
-        self._words, self._tokens = {*example_words, *_SHORT.split()}, tokens
+        self._words, self._has = {*example_words, *_SHORT.split()}, tokens.has_word
 
     def unreadable(self, sentences: Sequence[str]) -> list[str]:
         return [sentence for sentence in sentences if self._is_foreign(sentence)]
@@ -32,5 +33,13 @@ class Vocabulary:
         if len(words) < _FEWEST_WORDS or sum(word.islower() for word in words) < 2:
             return False  # a name, an address or a greeting
         plain = [word.lower() for n, word in enumerate(words) if n == 0 or word.islower()]
-        known = sum(w in self._words or (len(w) > 4 and self._tokens.has_word(w)) for w in plain)
-        return len(plain) > 2 and known < _KNOWN_SHARE * len(plain)
+        unknown = [w for w in plain if not (w in self._words or (len(w) > 4 and self._has(w)))]
+        enough = _KNOWN_SHARE * len(plain)
+        if len(plain) < 3 or (known := len(plain) - len(unknown)) >= enough:
+            return False
+        return known + sum(word in self._misspelt for word in unknown) / 2 < enough
+
+    @cached_property
+    def _misspelt(self) -> set[str]:
+        """Known words with an inner letter left out. Each counts as half a word."""
+        return {w[:n] + w[n + 1 :] for w in self._words if len(w) > 3 for n in range(1, len(w) - 1)}
