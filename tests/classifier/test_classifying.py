@@ -131,3 +131,10 @@ def test_emergency_advice_stays_out_of_a_routine_reply():
     answers = classify("property", "The dishwasher fills with water but never drains.").answers
     assert "REP-3" in answers
     assert not [line for line in answers if line.startswith("EMG")]
+
+
+@pytest.mark.parametrize("own", ["Has it left yet?", "See below", ""])
+def test_forwarding_automatic_mail_makes_nobody_a_machine(own):
+    text = "This is an automated message. Do not reply. Click here to unsubscribe."
+    found = classify("store", own, passages=(Passage(place="forwarded", text=text),))
+    assert "machine" not in [mark.name for mark in found.signals]

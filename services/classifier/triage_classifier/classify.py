@@ -38,14 +38,10 @@ _REPLY_TAGS = re.compile(r"^(?:(?:re|fwd?|aw|wg|sv)\s*:\s*)+", re.IGNORECASE)
 
 
 def _sentences(message: Message) -> tuple[list[str], list[str]]:
-    """The sender's own words with what they forwarded, and the words of their attachments."""
+    """The sender's own words, and those of what they attached or forwarded."""
     own = split_sentences(_REPLY_TAGS.sub("", message.subject)) + split_sentences(message.text)
-    attached: list[str] = []
-    for passage in message.passages:
-        if passage.place != "quoted":
-            (attached if passage.place == "attachment" else own).extend(
-                split_sentences(passage.text)
-            )
+    passages = (passage.text for passage in message.passages if passage.place != "quoted")
+    attached = [sentence for text in passages for sentence in split_sentences(text)]
     return list(dict.fromkeys(own)), list(dict.fromkeys(attached))
 
 
@@ -75,7 +71,8 @@ class Classifier:
         own, attached = _sentences(message)
         asked = self._requests.of(self._encoder.read(_ends(own)))
         if attached and self._points_elsewhere(asked):
-            asked = self._requests.of(self._encoder.read(_ends(own + attached)))
+            whole = self._requests.of(self._encoder.read(_ends(own + attached)))
+            asked = asked if whole.category == self._fallback != asked.category else whole
         seen = set(asked.reading.sentences)
         rest = [sentence for sentence in own + attached if sentence not in seen]
         unread = self._unreadable(asked.reading.sentences)
@@ -185,6 +182,12 @@ class Classifier:
         if best.name == "machine":  # nobody would ever read it, so it takes two kinds of evidence
             words = f"{message.sender} {' '.join(asked.reading.sentences)}"
             sure = min(best.score, asked.confidence) >= _SURELY_MACHINE
-            if not (sure and _MACHINE_WORDS.search(words)):
+            encloses = any(passage.place != "quoted" for passage in message.passages)
+            asks = any(
+                asked.tags[:, self._columns[name]].max() > 0.5
+                for name in self._config.categories
+                if name != self._fallback
+            )
+            if encloses or asks or not (sure and _MACHINE_WORDS.search(words)):
                 best = best.model_copy(update={"name": "out_of_scope"})
         return [best]
