@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from triage_classifier.answers import Retriever
-from triage_classifier.conclusion import NO_REQUEST, conclude
+from triage_classifier.conclusion import conclude
 from triage_classifier.heads import Heads, tag_names, tag_scores
 from triage_classifier.language import Vocabulary
+from triage_classifier.no_request import NoRequest, outweighs
 from triage_classifier.reading import Encoder
 from triage_classifier.requests import Asked, Requests
-from triage_classifier.signals import Signals, mark
+from triage_classifier.signals import Signals
 from triage_schemas.findings import Classification, Mark
 from triage_schemas.message import Message
 from triage_shared.profile import Profile
@@ -19,21 +20,13 @@ from triage_shared.sentences import split_sentences
 
 _REQUEST_CHARACTERS = 6_000  # read from each end of a long text, to find what it asks
 _MODEL_CHARACTERS = 300_000  # read by the model for hazards; the lexicon reads everything
-_SURELY_MACHINE = 0.8
-_MACHINE_WORDS = re.compile(
-    r"unsubscribe|opt[ -]out|out of (the )?office|automat(ic|ed)|auto-?(reply|generated)"
-    r"|do not reply|(not|un) ?monitored|undeliver|could not be delivered|delivery (has )?fail"
-    r"|no-?reply@|mailer-daemon@|(view|read) (this|it) in (a|your) browser"
-    r"|(email|your) preferences",
-    re.IGNORECASE,
-)
 _TURN = re.compile(
     r"\W*(and|also|plus|oh|separate\w*|second\w*|p\.?s|btw|by the way|incidentally|unrelated"
     r"|while (i|you|we)|(another|one more|one other|the other) (thing|matter)"
     r"|on an?(other)? \w+ note|lastly|finally|[2-9](?=[.)]))\b",
     re.IGNORECASE,
 )
-_SURE_ASIDE, _SURE_KIND = 0.9, 0.2
+_SURE_ASIDE = 0.9
 _REPLY_TAGS = re.compile(r"^(?:(?:re|fwd?|aw|wg|sv)\s*:\s*)+", re.IGNORECASE)
 
 
@@ -64,13 +57,14 @@ class Classifier:
         self._untaught = Signals(config, [False] * len(heads.taught_tags))
         self._columns = {name: n for n, name in enumerate(tag_names(config))}
         self._fallback = config.classifier.fallback_category
+        self._no_request = NoRequest(config)
         self._vocabulary = Vocabulary(heads.words.tolist(), encoder.tokens)
         self._reads_urgency = any(heads.taught_tags[self._columns[n]] for n in self._signals.urgent)
 
     def classify(self, message: Message) -> Classification:
         own, attached = _sentences(message)
         asked = self._requests.of(self._encoder.read(_ends(own)))
-        if attached and self._points_elsewhere(asked):
+        if attached and self._no_request.points_elsewhere(asked):
             whole = self._requests.of(self._encoder.read(_ends(own + attached)))
             asked = asked if whole.category == self._fallback != asked.category else whole
         seen = set(asked.reading.sentences)
@@ -82,22 +76,22 @@ class Classifier:
 
         aside = self._aside(asked)
         raised, requests = self._raised(asked, aside, rest), self._requests.with_aside(asked, aside)
-        kinds = (
-            [] if sum(map(len, unread)) * 2 > sum(map(len, seen)) else self._kinds(asked, message)
-        )
-        if kinds and kinds[0].name != "vague" and not self._overrides(kinds[0], raised):
-            raised = {}  # a pitch for fire alarms is no fire
-        elif any(name in self._signals.urgent for name in raised):
-            kinds = [kind for kind in kinds if kind.name == "vague"]
-        urgent = any(name in self._signals.urgent for name in raised)
+        foreign = sum(map(len, unread)) * 2 > sum(map(len, seen))
+        kind = None if foreign else self._no_request.kind(asked, message)
+        alarms = [found for name, found in raised.items() if name in self._signals.urgent]
+        if kind and kind.name != "vague":
+            if outweighs(kind, alarms):
+                raised, alarms = {}, []
+            else:
+                kind = None
         base = Classification(
             category=asked.category,
             confidence=round(min(asked.confidence, 1), 3),
             priority="low",
             doubts=tuple(doubts),
-            answers=self._retriever.answers(asked.vector, asked.line_scores, urgent),
+            answers=self._retriever.answers(asked.vector, asked.line_scores, bool(alarms)),
         )
-        return conclude(self._config, base, requests, [*kinds, *raised.values()])
+        return conclude(self._config, base, requests, [*filter(None, [kind]), *raised.values()])
 
     def of_machine(self) -> Classification:
         category = self._profile.fallback_category
@@ -114,25 +108,6 @@ class Classifier:
     def _unreadable(self, sentences: Sequence[str]) -> list[str]:
         any_language = self._config.classifier.encoder == "multilingual"
         return [] if any_language else self._vocabulary.unreadable(sentences)
-
-    def _points_elsewhere(self, asked: Asked) -> bool:
-        """Whether the text leaves it to its attachments to say what is wanted."""
-        unsure = asked.confidence < 0.9 or asked.requests[0].score < 0.8
-        vague = asked.tags[:, self._columns["vague"]].max() > 0.3
-        return (
-            unsure
-            or bool(vague)
-            or (asked.category == self._fallback and not self._is_pitch(asked))
-        )
-
-    def _is_pitch(self, asked: Asked) -> bool:
-        highest = asked.tags.max(axis=0)
-        return bool(highest[self._columns["out_of_scope"]] > highest[self._columns["vague"]])
-
-    def _overrides(self, kind: Mark, raised: dict[str, Mark]) -> bool:
-        """Whether an urgent signal is firm enough to stand in what seems no customer's mail."""
-        urgent = [found for name, found in raised.items() if name in self._signals.urgent]
-        return any(found.score > 0.5 or kind.score < 0.8 for found in urgent)
 
     def _aside(self, asked: Asked) -> Asked | None:
         """Reads a change of subject by itself, as what came before it can drown it out."""
@@ -165,29 +140,3 @@ class Classifier:
             yield from signals.by_model(signals.urgent, reading.sentences, tags)
             asks = tags[:, [self._columns[asked.category]]] > 0.5
             yield from signals.by_model(signals.all, reading.sentences, tags * asks)
-
-    def _kinds(self, asked: Asked, message: Message) -> list[Mark]:
-        """For mail that asks for nothing we know: whether it is vague, a pitch or a machine's."""
-        if asked.strange:
-            return [mark("out_of_scope", 0.5, asked.requests[0].sentence)]
-        if asked.category != self._fallback:
-            return []
-        marks = []
-        for name in NO_REQUEST:
-            scores = asked.tags[:, self._columns[name]]
-            marks.append(mark(name, scores.max(), asked.reading.sentences[int(scores.argmax())]))
-        best = max(marks, key=lambda found: found.score)
-        if best.score < _SURE_KIND:
-            return marks[:1]
-        if best.name == "machine":  # nobody would ever read it, so it takes two kinds of evidence
-            words = f"{message.sender} {' '.join(asked.reading.sentences)}"
-            sure = min(best.score, asked.confidence) >= _SURELY_MACHINE
-            encloses = any(passage.place != "quoted" for passage in message.passages)
-            asks = any(
-                asked.tags[:, self._columns[name]].max() > 0.5
-                for name in self._config.categories
-                if name != self._fallback
-            )
-            if encloses or asks or not (sure and _MACHINE_WORDS.search(words)):
-                best = best.model_copy(update={"name": "out_of_scope"})
-        return [best]

@@ -1,0 +1,66 @@
+"""Tells apart mail that asks for nothing we know: vague, a pitch, or a machine's."""
+
+import re
+from collections.abc import Sequence
+
+from triage_classifier.conclusion import NO_REQUEST
+from triage_classifier.heads import tag_names
+from triage_classifier.requests import Asked
+from triage_classifier.signals import mark
+from triage_schemas.findings import Mark
+from triage_schemas.message import Message
+from triage_shared.profile.model import Config
+
+_SURE_KIND = 0.2
+_SURELY_MACHINE = 0.8
+_MACHINE_WORDS = re.compile(
+    r"unsubscribe|opt[ -]out|out of (the )?office|automat(ic|ed)|auto-?(reply|generated)"
+    r"|do not reply|(not|un) ?monitored|undeliver|could not be delivered|delivery (has )?fail"
+    r"|no-?reply@|mailer-daemon@|(view|read) (this|it) in (a|your) browser"
+    r"|(email|your) preferences",
+    re.IGNORECASE,
+)
+
+
+def outweighs(kind: Mark, alarms: Sequence[Mark]) -> bool:
+    """A pitch for fire alarms is no fire. A firm alarm stands, as does any in a doubtful pitch."""
+    return not any(alarm.score > 0.5 or kind.score < 0.8 for alarm in alarms)
+
+
+class NoRequest:
+    def __init__(self, config: Config) -> None:
+        self._fallback = config.classifier.fallback_category
+        self._columns = {name: n for n, name in enumerate(tag_names(config))}
+        self._asking = [n for n, name in enumerate(config.categories) if name != self._fallback]
+
+    def points_elsewhere(self, asked: Asked) -> bool:
+        """Whether the text leaves it to what it encloses to say what is wanted."""
+        highest = asked.tags.max(axis=0)
+        vague, pitch = highest[self._columns["vague"]], highest[self._columns["out_of_scope"]]
+        unsure = asked.confidence < 0.9 or asked.requests[0].score < 0.8
+        return bool(unsure or vague > 0.3 or (asked.category == self._fallback and vague >= pitch))
+
+    def kind(self, asked: Asked, message: Message) -> Mark | None:
+        if asked.strange:
+            return mark("out_of_scope", 0.5, asked.requests[0].sentence)
+        if asked.category != self._fallback:
+            return None
+        marks = []
+        for name in NO_REQUEST:
+            scores = asked.tags[:, self._columns[name]]
+            marks.append(mark(name, scores.max(), asked.reading.sentences[int(scores.argmax())]))
+        best = max(marks, key=lambda found: found.score)
+        if best.score < _SURE_KIND:
+            return marks[0]
+        if best.name == "machine" and not self._is_machine(best, asked, message):
+            return best.model_copy(update={"name": "out_of_scope"})
+        return best
+
+    def _is_machine(self, found: Mark, asked: Asked, message: Message) -> bool:
+        """Nobody would ever read it, so model and words must agree, with no sign against."""
+        return bool(
+            min(found.score, asked.confidence) >= _SURELY_MACHINE
+            and _MACHINE_WORDS.search(f"{message.sender} {' '.join(asked.reading.sentences)}")
+            and all(passage.place == "quoted" for passage in message.passages)
+            and asked.tags[:, self._asking].max() <= 0.5
+        )
