@@ -164,6 +164,7 @@ def pick_items(
             unsure |= units[sku] is None
             left = max(ordered[sku] - gone[sku], 0)
             lines.append({**item, "units": min(units[sku] or left, left)})
+    lines = [line for line in lines if line["units"]] or lines
     named = any(moods.values())
     return {
         "lines": lines,

@@ -90,3 +90,9 @@ ITEMS = [
 )
 def test_a_refund_covers_only_what_goes_back(text, price):
     assert pick_items("", text, ITEMS, [], bundled("store").config.products)["price"] == price
+
+
+def test_what_was_already_refunded_is_not_listed_again():
+    returned = [{"sku": "AP-KET", "quantity": 1}]
+    picked = pick_items("", "Everything must go.", ITEMS, returned, {})
+    assert (picked["names"], picked["price"]) == (["4 × Stoneware Mug"], 48)

@@ -48,7 +48,9 @@ replies:
     - paragraph
     - {when: "not settled_payments and invoice.payments | where(status='failed')", policy: BIL-13}
     - {when: not settled_payments, policy: BIL-6}
-    - {when: "'BIL-8' not in answers[:1] and 'BIL-9' not in answers[:1]", insert: answer}
+    - {when: "'BIL-5' in answers", policy: BIL-5}
+    - {when: "'BIL-6' in answers[:1]", policy: BIL-6}
+    - {when: "'BIL-14' in answers[:1]", policy: BIL-14}
     - policy: BIL-7
 
   open_incident:
@@ -83,7 +85,8 @@ replies:
   credit:
     - I'm sorry for the trouble that you've had.
     - {when: named_incident, say: "I can see that incident {{ named_incident.id }} was in your region."}
-    - {when: not credit_amount, policy: CRD-3}
+    - when: not credit_amount
+      say: As you didn't name an amount, I've used 10% of your monthly fee of {{ customer.monthly_fee | money }}.
     - action
     - paragraph
     - policy: CRD-7

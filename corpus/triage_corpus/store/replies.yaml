@@ -12,7 +12,8 @@ replies:
       picked.names | listed }}.
     - action
     - {when: shipping_comes_back and order.shipping_fee > 0 and not refunds, say: "That includes the {{ order.shipping_fee | money }} that you paid for shipping."}
-    - {when: not our_fault and order.shipping_fee > 0, policy: RET-2}
+    - when: not our_fault and order.shipping_fee > 0
+      say: That's for the goods; the {{ order.shipping_fee | money }} shipping fee isn't refundable for a change of mind.
     - {when: refunds, policy: RET-11}
     - paragraph
     - policy: RET-7
