@@ -19,3 +19,11 @@ async def test_a_hundred_units_need_a_quote(units, team):
     store, text = bundled("store"), f"We would like {units} mugs."
     given = ticket(store, "a@example.test", text, "product_question", "bulk", answers=("PAY-10",))
     assert (await decide(store, given)).team == team
+
+
+async def test_an_escalation_says_so_when_the_text_could_not_be_read():
+    store = bundled("store")
+    given = ticket(store, "kmori@example.test", "Wo bleibt mein Paket?", "order_status")
+    unread = given.classification.model_copy(update={"doubts": ("The model cannot read it.",)})
+    decision = await decide(store, given.model_copy(update={"classification": unread}))
+    assert codes(decision) == ["missing_evidence", "low_confidence"]

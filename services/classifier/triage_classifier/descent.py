@@ -12,14 +12,13 @@ from triage_classifier.heads import softmax
 from triage_classifier.reading import Floats
 
 _BATCH, _EPOCHS, _FEWEST_STEPS, _RATE = 64, 10, 60, 1.0
-_VECTOR_SCALE = 1.5  # how much the encoder's vector weighs beside the n-grams
 
 
 def fit_softmax(grams: Any, vectors: Floats, targets: Floats) -> Floats:
     """Rows for the n-grams, then the vector, then the bias. An all-zero target teaches nothing."""
     taught = np.flatnonzero(targets.any(axis=1))
     middle = vectors[taught].mean(axis=0)
-    centred = (vectors - middle) * _VECTOR_SCALE
+    centred = vectors - middle
     by_gram = np.zeros((grams.shape[1], targets.shape[1]), np.float32)
     by_vector = np.zeros((vectors.shape[1], targets.shape[1]), np.float32)
     bias = np.where(targets.any(axis=0), 0, -30).astype(np.float32)
@@ -33,5 +32,4 @@ def fit_softmax(grams: Any, vectors: Floats, targets: Floats) -> Floats:
             by_gram -= sparse.T @ error
             by_vector -= dense.T @ error
             bias -= error.mean(axis=0)
-    by_vector *= _VECTOR_SCALE
     return np.vstack([by_gram, by_vector, bias - middle @ by_vector])

@@ -102,6 +102,8 @@ class Router:
         reply = rule.reply
         if proposed.reason:
             reasons, team, reply = (proposed.reason, *reasons), proposed.team or team, None
+        if reasons and scope.found.doubts and rule.check != "low_confidence":
+            reasons += tuple(CHECKS["low_confidence"](scope))  # the rule may rest on a guess
         code = reasons[0].code if reasons else "proposal" if proposed.actions else "answer"
         if _is_urgent(rule):
             reasons += tuple(CHECKS["failure"](scope))
