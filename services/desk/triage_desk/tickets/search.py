@@ -58,7 +58,7 @@ return page
 
 
 def words(text: str) -> list[str]:
-    """Without case or accents, and cut between letters and digits: `LF-12` is `lf12`."""
+    """Without case or accents, and cut between letters and digits: `AB-12` is `ab12`."""
     plain = unicodedata.normalize("NFKD", text[:_MOST_CHARACTERS].casefold())
     plain = "".join(c for c in plain if not unicodedata.combining(c))
     found = dict.fromkeys(word[:30] for word in _WORD.findall(plain))
