@@ -25,7 +25,7 @@ from triage_shared.settings import Settings
 from triage_shared.stages import Output, Step
 
 _LONG_TEXT = 8000  # characters that would delay other tickets in the classifier
-_SLOW_NICENESS = 10  # OCR gives way to every other process
+_SLOW_NICENESS = 19  # OCR gives way to every other process
 
 
 def _output(

@@ -6,7 +6,9 @@ import os
 import resource
 import signal
 import sys
+from contextlib import suppress
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
 from triage_extractor.parsers import Parsed, UnreadableError, pdf
@@ -37,6 +39,8 @@ def _run(job: str, content: bytes, arguments: tuple[Any, ...]) -> Parsed:
 
 def main(descriptor: int, memory: int, niceness: int) -> None:
     os.nice(niceness)
+    with suppress(OSError):  # Linux shares the CPU among sessions first, and we have our own
+        Path("/proc/self/autogroup").write_text(str(niceness))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if sys.platform == "linux":  # macOS refuses this limit
         resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
