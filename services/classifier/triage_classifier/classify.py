@@ -7,7 +7,7 @@ import numpy as np
 
 from triage_classifier.answers import Retriever
 from triage_classifier.conclusion import conclude
-from triage_classifier.heads import Heads, tag_names, tag_scores
+from triage_classifier.heads import Heads, tag_scores
 from triage_classifier.language import Vocabulary
 from triage_classifier.no_request import NoRequest, outweighs
 from triage_classifier.reading import Encoder
@@ -55,9 +55,9 @@ class Classifier:
         self._requests, self._retriever = Requests(profile, heads), Retriever(profile, heads)
         self._signals = Signals(config, heads.taught_tags.tolist())
         self._untaught = Signals(config, [False] * len(heads.taught_tags))
-        self._columns = {name: n for n, name in enumerate(tag_names(config))}
+        self._columns = self._signals.columns
         self._fallback = config.classifier.fallback_category
-        self._no_request = NoRequest(config)
+        self._no_request = NoRequest(config, self._columns)
         self._vocabulary = Vocabulary(heads.words.tolist(), encoder.tokens)
         self._reads_urgency = any(heads.taught_tags[self._columns[n]] for n in self._signals.urgent)
 

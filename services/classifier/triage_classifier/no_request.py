@@ -1,10 +1,9 @@
 """Tells apart mail that asks for nothing we know: vague, a pitch, or a machine's."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from triage_classifier.conclusion import NO_REQUEST
-from triage_classifier.heads import tag_names
 from triage_classifier.requests import Asked
 from triage_classifier.signals import mark
 from triage_schemas.findings import Mark
@@ -28,9 +27,9 @@ def outweighs(kind: Mark, alarms: Sequence[Mark]) -> bool:
 
 
 class NoRequest:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, columns: Mapping[str, int]) -> None:
         self._fallback = config.classifier.fallback_category
-        self._columns = {name: n for n, name in enumerate(tag_names(config))}
+        self._columns = columns
         self._asking = [n for n, name in enumerate(config.categories) if name != self._fallback]
 
     def points_elsewhere(self, asked: Asked) -> bool:

@@ -30,8 +30,8 @@ class Signals:
     def __init__(self, config: Config, taught: Sequence[bool]) -> None:
         self.all = _BUILT_IN | config.signals
         self.urgent = {name: s for name, s in self.all.items() if s.priority == "urgent"}
-        self._columns = {name: n for n, name in enumerate(tag_names(config))}
-        self._taught = {name: taught[n] for name, n in self._columns.items()}
+        self.columns = {name: n for n, name in enumerate(tag_names(config))}
+        self._taught = {name: taught[n] for name, n in self.columns.items()}
 
     def by_words(self, signals: dict[str, Signal], sentences: Sequence[str]) -> Iterator[Mark]:
         """Hints count too where no example teaches the signal: nothing shows them harmless."""
@@ -48,7 +48,7 @@ class Signals:
     ) -> Iterator[Mark]:
         highest = scores.max(axis=0).tolist()
         for name, signal in signals.items():
-            column = self._columns[name]
+            column = self.columns[name]
             if highest[column] >= signal.threshold * (_HINTED if signal.hints else 1):
                 for place in np.argsort(-scores[:, column]):
                     score, sentence = scores[place, column], sentences[place]

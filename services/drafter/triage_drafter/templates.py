@@ -2,7 +2,7 @@
 
 from triage_schemas.reply import Draft, Fact, Sentence
 from triage_schemas.ticket import Verdict
-from triage_shared.expressions import Template, money
+from triage_shared.expressions import money
 from triage_shared.profile.model import Line
 from triage_shared.scope import Scope, With
 from triage_shared.sentences import split_sentences
@@ -43,7 +43,7 @@ class Reply:
 
     def _add(self, line: Line) -> None:
         if line.say:
-            self._say(line.say(self._words), line.say)
+            self._say(line.say(self._words), line.say.names)
         elif line.policy:
             self._quote(line.policy)
         elif line.insert == "paragraph":
@@ -53,19 +53,16 @@ class Reply:
                 self._quote(name)
         else:
             for action in self._verdict.actions:
-                template = self._scope.config.actions[action.type].wording["proposed"]
-                self._say(action.wording["proposed"], template, action.type)
+                spec = self._scope.config.actions[action.type]
+                names = spec.wording["proposed"].names | spec.target.names
+                self._say(action.wording["proposed"], names)
 
-    def _say(self, text: str, template: Template, action: str | None = None) -> None:
-        names = template.names | (
-            self._scope.config.actions[action].target.names if action else set()
-        )
-        receipts = self._scope.receipts_behind(names)
+    def _say(self, text: str, names: frozenset[str]) -> None:
+        """Each sentence cites the latest of the receipts that `names` rest on."""
+        latest = self._scope.receipts_behind(names)[-1:]
         for words in split_sentences(text):
-            facts = [
-                Fact(id=f"F{len(self.facts) + n}", text=words, source=f"tool:{r.tool}#{r.id}")
-                for n, r in enumerate(receipts[-1:], 1)
-            ]
+            name = f"F{len(self.facts) + 1}"
+            facts = [Fact(id=name, text=words, source=f"tool:{r.tool}#{r.id}") for r in latest]
             self._write(words, facts)
 
     def _quote(self, name: str) -> None:
