@@ -116,7 +116,9 @@ async def open_stack(folder: Path, records: Path, overrides: dict[str, str], bro
             "TRIAGE_RELAY_HOST": "127.0.0.1",
             "TRIAGE_RELAY_PORT": str(mail),
             "TRIAGE_DESK_PORT": str(free_port()),
+            # Replies and payments must go on leaving into the faults, whatever stage is down.
             "TRIAGE_DESK_HOLD_SECONDS": "0.2",
+            "TRIAGE_DESK_STAGE_WAIT_SECONDS": "0.2",
             "TRIAGE_ACTION_WEBHOOK_URL": f"http://127.0.0.1:{webhook}/",
         }
         outside = Outside()

@@ -100,8 +100,8 @@ class Bench:
     def __init__(self, desk):
         self.desk, self.store = desk, desk.store
         self.published = []
-        self._ahead = 0
-        desk.store.clock = lambda: time.time() + self._ahead
+        self.ahead = 0
+        desk.store.clock = lambda: time.time() + self.ahead
 
     async def take(self, taken=None, **changes):
         return await take_decision(self.desk, taken or decision(**changes))
@@ -120,8 +120,8 @@ class Bench:
         self.published += records
 
     async def wait(self, seconds):
-        self._ahead += seconds
-        await run_timers(self.desk)
+        self.ahead += seconds
+        await run_timers(self.desk, catch_up=lambda: asyncio.sleep(0))
         await outbox.relay(self.store, self.publish)
 
     def on(self, topic, model):

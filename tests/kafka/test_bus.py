@@ -4,6 +4,7 @@ import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from aiokafka import AIOKafkaProducer
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from deploy.local_kafka import LocalKafka
@@ -14,7 +15,8 @@ from triage_schemas.dead_letter import DeadLetter
 from triage_schemas.inbound import InboundTicket
 from triage_shared.kafka.bus import BusError
 from triage_shared.kafka.connection import open_bus
-from triage_shared.kafka.layout import TOPICS
+from triage_shared.kafka.groups import watch_groups
+from triage_shared.kafka.layout import STAGE_GROUPS, TOPICS
 from triage_shared.kafka.runtime import open_runtime
 from triage_shared.kafka.settings import KafkaSettings
 from triage_shared.records import Record
@@ -140,6 +142,31 @@ async def test_odd_headers_and_every_compression_are_read(runtime, triage_env):
             kcat(triage_env, topics.INBOUND, "-P", "-z", codec, *header, stdin=b"x" * 999)
     batches = await consume(runtime, len(odd) * len(codecs))
     assert [record.value for batch in batches for record in batch] == [b"x" * 999] * 20
+
+
+async def test_a_producers_transactions_leave_nothing_unread(runtime):
+    bus, group, seen = runtime.bus, STAGE_GROUPS[0], []
+
+    async def handler(batch):
+        seen.extend(keys([batch]))
+
+    async def all_read():
+        ends = await groups.ends(group)
+        return sum(ends.values()) == 4 and not await groups.unread(group, ends)
+
+    async with AIOKafkaProducer(
+        bootstrap_servers=bus.settings.servers, transactional_id=bus.prefix
+    ) as producer:
+        for key, end in (b"kept", producer.commit_transaction), (b"no", producer.abort_transaction):
+            await producer.begin_transaction()
+            await producer.send_and_wait(bus.prefix + topics.INBOUND, b"{}", key)
+            await end()
+    async with (
+        watch_groups(bus) as groups,
+        running(runtime, runtime.consume(group.name, group.reads, handler)),
+    ):
+        await until(all_read, 30)
+    assert seen == ["kept"]
 
 
 async def test_a_dead_letter_keeps_the_bytes_origin_and_cause(bus):

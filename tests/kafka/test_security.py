@@ -1,13 +1,18 @@
+import asyncio
 import subprocess
 
 import pytest
+from aiokafka.protocol.admin import CreateAclsRequest
 
 from deploy.local_kafka import LocalKafka
 from deploy.processes import free_port
 from tests.kafka.helpers import running, ticket, until
 from triage_schemas import topics
 from triage_shared.errors import UserError
+from triage_shared.kafka.catching_up import catch_up
 from triage_shared.kafka.connection import open_bus
+from triage_shared.kafka.layout import DESK_GROUP
+from triage_shared.kafka.offsets import HiddenGroupError, committed_offsets
 from triage_shared.kafka.runtime import open_runtime
 from triage_shared.kafka.settings import KafkaSettings
 from triage_shared.settings import Settings
@@ -33,6 +38,8 @@ def ways_in(tmp_path_factory):
     ports = {"SASL_SSL": free_port(), "SSL": free_port()}
     sasl = "listener.name.sasl_ssl"
     properties = {
+        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        "allow.everyone.if.no.acl.found": "true",
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": str(folder / "keystore.pem"),
         "ssl.truststore.type": "PEM",
@@ -84,6 +91,23 @@ async def test_records_flow_over_tls_with_each_login(ways_in, way):
         async with running(runtime, runtime.consume("group", [topics.INBOUND], handler)):
             await until(lambda: seen)
     assert seen == [way]
+
+
+async def test_the_desk_passes_over_a_stage_whose_group_its_login_may_not_see(ways_in):
+    async def hidden():
+        try:
+            await committed_offsets(bus, "extract")
+        except HiddenGroupError:
+            return True
+
+    group, literal, describe, deny = 3, 3, 8, 2  # as the protocol numbers them
+    rule = CreateAclsRequest(group, "acl.extract", literal, "User:ana", "*", describe, deny)
+    async with open_bus(Settings(topic_prefix="acl."), KafkaSettings(**ways_in["PLAIN"])) as bus:
+        await bus.admin._send_request(rule)
+        await until(hidden)
+        await bus.publish([ticket("unread")])
+        async with asyncio.timeout(60):
+            await catch_up(bus, DESK_GROUP, patience=600)
 
 
 @pytest.mark.parametrize("way", ["wrong password", "untrusted broker", "missing file"])

@@ -9,18 +9,12 @@ from triage_desk.intake.consumer import take_batch
 from triage_desk.web.app import open_app
 from triage_desk.web.trial import OpenSteps
 from triage_desk.workers.loops import run_workers
-from triage_schemas import topics
+from triage_shared.kafka.layout import GROUPS
 from triage_shared.kafka.runtime import Runtime
 from triage_shared.profile import Profile
 from triage_shared.redis_client import UNAVAILABLE
 from triage_shared.settings import Settings
 from triage_shared.web_server import WebServer, listen
-
-# Dead letters have a group of their own, so that a flood of them holds up no ticket.
-_GROUPS = {
-    "desk": (*topics.DECISIONS, topics.DELIVERIES),
-    "desk-dead-letters": (topics.DEAD_LETTER,),
-}
 
 
 async def serve(
@@ -36,8 +30,9 @@ async def serve(
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(server.serve([listener]))
             tasks.create_task(run_workers(desk, runtime))
-            for group, names in _GROUPS.items():
-                tasks.create_task(runtime.consume(group, names, take, retry_on=UNAVAILABLE))
+            for name, service, reads, _ in GROUPS:
+                if service == "desk":
+                    tasks.create_task(runtime.consume(name, reads, take, retry_on=UNAVAILABLE))
             try:
                 await runtime.stopping.wait()
             finally:  # a failed task stops the others too, even one that misses its cancellation

@@ -1,10 +1,11 @@
 """What the cluster knows of each consumer group."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from typing import Any, NamedTuple
 
+from aiokafka import TopicPartition
 from aiokafka.errors import KafkaError
 
 from triage_shared.kafka.bus import Bus
@@ -20,7 +21,7 @@ class GroupState(NamedTuple):
 
 
 class Groups:
-    """Asks through a consumer that fetches nothing."""
+    """Asks through a consumer that fetches nothing. Each call may raise `BusError`."""
 
     def __init__(self, bus: Bus, consumer: Any) -> None:
         self._bus = bus
@@ -29,30 +30,40 @@ class Groups:
         consumer.pause(*self._partitions)
 
     async def states(self) -> list[GroupState]:
-        async with self._bus.deadline("describe its groups"):
-            # Commits first: a record that moves on meanwhile is then counted twice, not missed.
-            commits = [await committed_offsets(self._bus, group.name) for group in GROUPS]
-            firsts = await self._consumer.beginning_offsets(self._partitions)
-            ends = await self._consumer.end_offsets(self._partitions)
-            states = []
-            for group, committed in zip(GROUPS, commits, strict=True):
-                lag = sum(
-                    max(0, end - max(firsts[part], committed.get(part, (0, ""))[0]))
-                    for part, end in ends.items()
-                    if part.topic.removeprefix(self._bus.prefix) in group.reads
-                )
-                states.append(GroupState(group, *await self._members(group), lag))
-        return states
+        """In the order of flow, so that a record which moves on is counted twice, not missed."""
+        return [
+            GroupState(
+                group, *await self._members(group), await self.unread(group, await self.ends(group))
+            )
+            for group in GROUPS
+        ]
+
+    async def ends(self, group: Group) -> dict[TopicPartition, int]:
+        """The end of each partition that the group reads."""
+        names = {self._bus.prefix + name for name in group.reads}
+        partitions = [part for part in self._partitions if part.topic in names]
+        async with self._bus.deadline("give offsets"):
+            return dict(await self._consumer.end_offsets(partitions))
+
+    async def unread(self, group: Group, ends: Mapping[TopicPartition, int]) -> int:
+        """How many records before these ends are still kept, and not yet committed."""
+        committed = await committed_offsets(self._bus, group.name)
+        done = {part: committed.get(part, (0, ""))[0] for part in ends}
+        behind = [part for part, end in ends.items() if done[part] < end]
+        async with self._bus.deadline("give offsets"):
+            firsts = await self._consumer.beginning_offsets(behind)
+        return sum(max(0, ends[part] - max(firsts[part], done[part])) for part in behind)
 
     async def _members(self, group: Group) -> tuple[int, bool]:
-        while True:
-            with suppress(KafkaError):
-                [answer] = await self._bus.admin.describe_consumer_groups(
-                    [self._bus.prefix + group.name]
-                )
-                [described] = answer.to_object()["groups"]
-                return len(described["members"]), described["state"] == "Stable"
-            await asyncio.sleep(0.2)
+        async with self._bus.deadline("describe its groups"):
+            while True:
+                with suppress(KafkaError):
+                    [answer] = await self._bus.admin.describe_consumer_groups(
+                        [self._bus.prefix + group.name]
+                    )
+                    [described] = answer.to_object()["groups"]
+                    return len(described["members"]), described["state"] == "Stable"
+                await asyncio.sleep(0.2)
 
 
 @asynccontextmanager

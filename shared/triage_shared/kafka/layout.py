@@ -24,15 +24,18 @@ class Group(NamedTuple):
     writes: tuple[str, ...]
 
 
-GROUPS = (
-    *(Group(stage.name, stage.service, (stage.reads,), stage.writes) for stage in STAGES),
+STAGE_GROUPS = tuple(Group(s.name, s.service, (s.reads,), s.writes) for s in STAGES)
+DESK_GROUP = Group(
+    "desk",
+    "desk",
+    (*topics.DECISIONS, topics.DELIVERIES),
+    (topics.OUTBOX, topics.INBOUND, topics.PRODUCT_SIGNALS, topics.ACCOUNT_HEALTH),
+)
+GROUPS = (  # in the order of flow
+    *STAGE_GROUPS,
     Group("gateway", "gateway", (topics.OUTBOX,), (topics.INBOUND, topics.DELIVERIES)),
-    Group(
-        "desk",
-        "desk",
-        (*topics.DECISIONS, topics.DELIVERIES),
-        (topics.OUTBOX, topics.INBOUND, topics.PRODUCT_SIGNALS, topics.ACCOUNT_HEALTH),
-    ),
+    DESK_GROUP,
+    # Apart, so that a flood of dead letters holds up no ticket.
     Group("desk-dead-letters", "desk", (topics.DEAD_LETTER,), ()),
 )
 SERVICES = tuple(dict.fromkeys(group.service for group in GROUPS))

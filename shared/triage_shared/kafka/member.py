@@ -58,15 +58,16 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
             raise BusError(f"cannot read {', '.join(job.topics)}: {error}") from None
         self._process.health.beat(job.group)
         async with self._busy:
-            if not fetched:
-                await offsets.flush()
-                return
             self._in_hand = {
                 part: [received(raw, bus.prefix) for raw in raws] for part, raws in fetched.items()
             }
-            self._worker = self._worker or Worker(self._process, job, consumer, offsets)
-            await self._worker.take(self._in_hand)
-            self._in_hand = {}
+            if self._in_hand:
+                self._worker = self._worker or Worker(self._process, job, consumer, offsets)
+                await self._worker.take(self._in_hand)
+                self._in_hand = {}
+            else:
+                await offsets.flush()
+            await offsets.pass_markers()
 
     async def on_partitions_revoked(self, revoked: set[TopicPartition]) -> None:
         """Finish and commit the batch in hand, so that the next owner need not repeat it."""

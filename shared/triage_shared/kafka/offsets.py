@@ -13,14 +13,23 @@ from typing import Any, NamedTuple
 
 import structlog
 from aiokafka import OffsetAndMetadata, TopicPartition
-from aiokafka.errors import CommitFailedError, IllegalStateError, KafkaError
+from aiokafka.errors import (
+    CommitFailedError,
+    GroupAuthorizationFailedError,
+    IllegalStateError,
+    KafkaError,
+)
 
-from triage_shared.kafka.bus import Bus
+from triage_shared.kafka.bus import Bus, BusError
 
 log = structlog.get_logger()
 
 COMMIT_SECONDS = 0.25
 _NOTE = re.compile(r"v1 deaths=(\d+) until=(\d+)")
+
+
+class HiddenGroupError(BusError):
+    """The cluster's ACLs keep this login from seeing a group."""
 
 
 class Note(NamedTuple):
@@ -39,7 +48,21 @@ class Offsets:
         self._group = group
         self._consumer = consumer
         self._committed_at = 0.0
+        self._committed: dict[TopicPartition, int] = {}
         self.pending: dict[TopicPartition, int] = {}
+
+    async def pass_markers(self) -> None:
+        """Only for when all that was fetched is handled.
+
+        A producer's transaction leaves offsets that hold no record. At a partition's end they
+        would count as unread for good.
+        """
+        consumer = self._consumer
+        ends = {part: consumer.last_stable_offset(part) or 0 for part in consumer.assignment()}
+        for part, end in ends.items():
+            with suppress(IllegalStateError):  # it has a new owner
+                if end > self._committed.get(part, 0) and await consumer.position(part) == end:
+                    self.pending[part] = end
 
     async def flush(self, *, when_due: bool = False) -> None:
         """A commit for each batch would cost as much as the batch when records come singly."""
@@ -62,6 +85,7 @@ class Offsets:
             try:
                 if offsets:
                     await self._consumer.commit(offsets)
+                    self._committed |= {part: place.offset for part, place in offsets.items()}
             except (CommitFailedError, IllegalStateError):
                 # The partitions have a new owner, which repeats the work: copies, never loss.
                 log.warning("commit_overtaken", group=self._group)
@@ -69,8 +93,7 @@ class Offsets:
 
     async def notes(self) -> dict[TopicPartition, tuple[int, Note]]:
         """The notes that earlier workers left, each with its offset."""
-        async with self._bus.deadline(f"give the offsets of {self._group}"):
-            committed = await committed_offsets(self._bus, self._group)
+        committed = await committed_offsets(self._bus, self._group)
         return {
             part: (offset, Note(int(found[1]), int(found[2])))
             for part, (offset, note) in committed.items()
@@ -79,8 +102,13 @@ class Offsets:
 
 
 async def committed_offsets(bus: Bus, group: str) -> dict[TopicPartition, tuple[int, str]]:
-    """Tries until it is cancelled, since the admin client gives up on one dead broker."""
-    while True:
-        with suppress(KafkaError):
-            return dict(await bus.admin.list_consumer_group_offsets(bus.prefix + group))
-        await asyncio.sleep(0.2)
+    """Tries until the deadline, since the admin client gives up on one dead broker."""
+    name = bus.prefix + group
+    async with bus.deadline(f"give the offsets of {group}"):
+        while True:
+            try:
+                return dict(await bus.admin.list_consumer_group_offsets(name))
+            except GroupAuthorizationFailedError:
+                raise HiddenGroupError(f"this login may not describe the group {name}") from None
+            except KafkaError:
+                await asyncio.sleep(0.2)

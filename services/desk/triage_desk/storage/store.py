@@ -70,6 +70,10 @@ class Store:
         """The reply of a command that lists members."""
         return [name.decode() for name in await self.call(command, key, *arguments)]
 
+    async def due(self, key: str, by: float, most: int) -> list[str]:
+        """The earliest members of a sorted set whose scores are times."""
+        return await self.names("ZRANGE", key, "-inf", by, "BYSCORE", "LIMIT", 0, most)
+
     async def values(self, keys: Sequence[str]) -> list[Any]:
         return list(await self.redis.mget([self.prefix + key for key in keys])) if keys else []
 

@@ -1,4 +1,4 @@
-"""Keeps the background work going, through outages of Redis."""
+"""Keeps the background work going, through outages of Redis and Kafka."""
 
 import asyncio
 import contextlib
@@ -13,6 +13,9 @@ from triage_desk.desk import Desk
 from triage_desk.storage import outbox
 from triage_desk.storage.store import Store
 from triage_desk.workers import gauges, insights, timers, webhook
+from triage_shared.kafka.bus import BusError
+from triage_shared.kafka.catching_up import catch_up
+from triage_shared.kafka.layout import DESK_GROUP
 from triage_shared.kafka.runtime import Runtime
 from triage_shared.redis_client import UNAVAILABLE
 
@@ -48,6 +51,9 @@ async def _repeat(
         except UNAVAILABLE as error:
             runtime.health.problem(name, f"Redis is unavailable: {type(error).__name__}")
             pause = 1
+        except BusError as error:
+            runtime.health.problem(name, str(error))
+            pause = 1
         except Exception as error:  # one bad ticket must not stop the pages or the other loops
             log.exception("loop_failed", loop=name)
             runtime.health.problem(name, type(error).__name__)
@@ -58,6 +64,9 @@ async def _repeat(
 
 async def run_workers(desk: Desk, runtime: Runtime) -> None:
     store, publish, lease = desk.store, runtime.bus.publish, Lease(desk.store)
+
+    async def read_on() -> None:
+        await catch_up(runtime.bus, DESK_GROUP, desk.settings.desk_stage_wait_seconds)
 
     async def relay() -> None:
         if await store.call("EXISTS", outbox.OUTBOX) and await lease.held():
@@ -73,7 +82,6 @@ async def run_workers(desk: Desk, runtime: Runtime) -> None:
 
     async with httpx2.AsyncClient() as client, asyncio.TaskGroup() as tasks:
         for name, seconds, work in (
-            ("timers", 0.1, lambda: timers.run_timers(desk)),
             ("relay", 0.1, relay),
             ("webhook", 0.25, lambda: webhook.run_webhook(desk, client)),
             ("insights", 2, share),
@@ -81,3 +89,8 @@ async def run_workers(desk: Desk, runtime: Runtime) -> None:
             ("retention", 600, tidy),
         ):
             tasks.create_task(_repeat(runtime, name, seconds, work))
+        timing = tasks.create_task(
+            _repeat(runtime, "timers", 0.1, lambda: timers.run_timers(desk, read_on))
+        )
+        await runtime.stopping.wait()
+        timing.cancel()  # it may be waiting for a consumer that has stopped

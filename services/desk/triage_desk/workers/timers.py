@@ -1,6 +1,8 @@
 """What falls due on a ticket: the end of a hold, a wait, a follow-up, the closure policy."""
 
+import asyncio
 import contextlib
+from collections.abc import Awaitable, Callable
 
 from triage_desk.desk import Desk
 from triage_desk.errors import NotFoundError
@@ -11,27 +13,32 @@ from triage_desk.tickets.views import DUE
 from triage_desk.tickets.work import Work, work_on
 from triage_desk.together import finish_all
 
-
-async def due_in(desk: Desk, key: str, most: int) -> list[str]:
-    now = desk.store.clock()
-    return await desk.store.names("ZRANGE", key, "-inf", now, "BYSCORE", "LIMIT", 0, most)
+_MOST, _AT_ONCE = 5000, 32
 
 
-async def run_timers(desk: Desk) -> None:
-    """Safe in any number of replicas: a timer fires in the same change that clears it."""
+async def run_timers(desk: Desk, catch_up: Callable[[], Awaitable[None]]) -> None:
+    """Safe in any number of replicas: a timer fires in the same change that clears it.
+
+    A customer's message stops every kind of timer, so none fires until `catch_up` has seen the
+    messages from before its time taken in.
+    """
+    now, turns = desk.store.clock(), asyncio.Semaphore(_AT_ONCE)
 
     async def fire(ref: str) -> None:
-        with contextlib.suppress(NotFoundError):
-            await work_on(desk, ref, _fire)
+        async with turns:
+            with contextlib.suppress(NotFoundError):
+                await work_on(desk, ref, lambda work: _fire(work, now))
 
-    await finish_all(map(fire, await due_in(desk, DUE, 50)))
+    if due := await desk.store.due(DUE, now, _MOST):
+        await catch_up()
+        await finish_all(map(fire, due))
 
 
-async def _fire(work: Work) -> None:
+async def _fire(work: Work, read_until: float) -> None:
     ticket = work.ticket
 
     def passed(time: float | None) -> bool:
-        return time is not None and time <= work.now
+        return time is not None and time <= read_until
 
     if ticket.approval and ticket.reply and passed(ticket.approval.release_at):
         approvals.release(work, ticket.approval, ticket.reply)

@@ -17,7 +17,6 @@ from triage_desk.tickets.model import Commitment, CommitmentState, Ticket
 from triage_desk.tickets.views import WEBHOOK_DUE
 from triage_desk.tickets.work import Work, work_on
 from triage_desk.together import finish_all
-from triage_desk.workers.timers import due_in
 
 _MOST_ATTEMPTS = 6
 _GRACE_SECONDS = 5  # after the call's own deadline, the desk that made it is taken for dead
@@ -45,7 +44,7 @@ async def run_webhook(desk: Desk, client: httpx2.AsyncClient) -> None:
                 outcome = await _call(desk.settings, client, *claimed)
                 await work_on(desk, ref, lambda work: _settle(work, claimed[1], outcome))
 
-    await finish_all(map(carry_out, await due_in(desk, WEBHOOK_DUE, 16)))
+    await finish_all(map(carry_out, await desk.store.due(WEBHOOK_DUE, desk.store.clock(), 16)))
 
 
 async def _claim(work: Work) -> tuple[Ticket, Commitment] | None:

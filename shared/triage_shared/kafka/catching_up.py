@@ -1,0 +1,42 @@
+"""Waits until a group has handled all that the pipeline holds for it."""
+
+import asyncio
+
+import structlog
+
+from triage_shared.kafka.bus import Bus
+from triage_shared.kafka.groups import Groups, watch_groups
+from triage_shared.kafka.layout import STAGE_GROUPS, Group
+from triage_shared.kafka.offsets import HiddenGroupError
+
+log = structlog.get_logger()
+
+_POLL_SECONDS = 0.1
+
+
+async def catch_up(bus: Bus, reader: Group, patience: float) -> None:
+    """Returns once `reader` has handled what its topics, and the stages before them, hold now.
+
+    The stages get `patience` seconds between them, and `reader` all the time that it needs.
+    Raises `BusError` where Kafka does not answer.
+    """
+    async with watch_groups(bus) as groups:
+        await _pass_stages(groups, patience)
+        ends = await groups.ends(reader)
+        while await groups.unread(reader, ends):
+            await asyncio.sleep(_POLL_SECONDS)
+
+
+async def _pass_stages(groups: Groups, patience: float) -> None:
+    """A stage commits only once its output is stored, so the next one's ends include that."""
+    for group in STAGE_GROUPS:
+        ends = await groups.ends(group)
+        try:
+            while await groups.unread(group, ends):
+                if patience <= 0:
+                    log.warning("stage_not_waited_for", group=group.name)
+                    break
+                await asyncio.sleep(_POLL_SECONDS)
+                patience -= _POLL_SECONDS  # not by the clock, or a freeze would use it up
+        except HiddenGroupError:
+            log.warning("stage_not_visible", group=group.name)
