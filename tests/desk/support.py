@@ -66,6 +66,11 @@ def answer_to(message_id, **changes):
     return decision(**{"thread": thread, "subject": "Re: Kettle"} | changes)
 
 
+def delivery_of(reply, status="sent"):
+    ids = reply.model_dump(include={"ticket_id", "request_id", "approval_id", "message_id"})
+    return Delivery(**ids, status=status, via="smtp", at=datetime.now(UTC))
+
+
 def _money(kind, amount, target, budget, approvers):
     words = f"Your {kind} of ${amount} for {target}"
     return Action(
@@ -132,9 +137,7 @@ class Bench:
         return self.on(topics.OUTBOX, Outbound)
 
     async def deliver(self, reply, status="sent"):
-        ids = reply.model_dump(include={"ticket_id", "request_id", "approval_id", "message_id"})
-        delivery = Delivery(**ids, status=status, via="smtp", at=datetime.now(UTC))
-        await take_delivery(self.desk, delivery)
+        await take_delivery(self.desk, delivery_of(reply, status))
 
     async def send(self, ref, **arguments):
         await self.do(ref, "approve", **arguments)
