@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from deploy.processes import Process
+from triage_shared.kafka import layout
 
-STAGE_SERVICES = ("extractor", "classifier", "gate", "tools", "drafter")
-SERVICES = (*STAGE_SERVICES, "gateway", "desk")
+SERVICES = layout.SERVICES
+STAGE_SERVICES = tuple(dict.fromkeys(group.service for group in layout.STAGE_GROUPS))
 TRIAGE = (sys.executable, "-m", "triage_cli")
 
 _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))

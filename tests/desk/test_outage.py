@@ -6,8 +6,11 @@ from functools import partial
 import pytest
 
 from deploy.processes import free_port
-from tests.desk.support import DAY, answer_to, decision, on_topic, refund, until
+from tests.desk.support import DAY, answer_to, decision, delivery_of, on_topic, refund, until
+from triage_desk.intake.consumer import take_batch
+from triage_desk.tickets.views import view_key
 from triage_schemas import topics
+from triage_schemas.dead_letter import DeadLetter
 from triage_schemas.delivery import Outbound
 from triage_shared.kafka.codec import record_of
 from triage_shared.kafka.runtime import open_runtime
@@ -91,6 +94,18 @@ async def test_a_message_that_is_still_between_stages_stops_it_too(bench, runtim
         ticket = await settled(bench, ref)
         runtime.stopping.set()
     assert (ticket.sent, ticket.commitments) == ([], [])
+
+
+async def test_a_record_that_cannot_be_taken_in_is_set_aside_and_holds_up_nothing(bench, runtime):
+    damaged = await bench.take()
+    await bench.do(damaged, "approve")
+    await bench.wait(7)
+    await bench.store.call("SET", f"ticket:{damaged}", "no ticket")
+    report = record_of(topics.DELIVERIES, delivery_of(bench.replies[0]))
+    await take_batch(bench.desk, runtime.bus, [report, record_of(topics.DRAFTS, decision())])
+    (letter,) = await on_topic(runtime.bus, topics.DEAD_LETTER, DeadLetter)
+    assert letter.value == report.value
+    assert await bench.store.call("ZCARD", view_key("review")) == 1
 
 
 async def test_a_stage_that_stays_down_only_delays_a_reply(bench, runtime, start_desk):

@@ -42,9 +42,7 @@ async def _erase(store: Store, ref: str, *, ended_before: float | None = None) -
             change.add("DEL", f"{kind}:{ref}")
         await _unindex(change, ticket)
         for commitment in ticket.outstanding:
-            pot = await ledger.read_pot(change, commitment.pot)
-            pot.release(commitment.id)
-            change.put(commitment.pot, pot)
+            await ledger.release(change, commitment.pot, commitment.id)
         await outbox.withdraw(change, ref)
         return True
 

@@ -96,6 +96,12 @@ async def read_pot(change: Change, key: str) -> Pot:
     return await change.read(Pot, key) or Pot()
 
 
+async def release(change: Change, key: str, name: str) -> None:
+    pot = await read_pot(change, key)
+    pot.release(name)
+    change.put(key, pot)
+
+
 def require_cover(action: Action, limits: dict[str, Decimal | None], roles: frozenset[str]) -> None:
     """Both the decision and today's profile must let one of these roles approve the action."""
     amount = action.amount or 0

@@ -17,6 +17,7 @@ from triage_schemas.decision import Decision
 from triage_schemas.delivery import Delivery
 from triage_shared.kafka.bus import Bus
 from triage_shared.records import Record
+from triage_shared.telemetry.logs import ids_of
 from triage_shared.telemetry.traces import record_span, trace_headers
 
 log = structlog.get_logger()
@@ -42,9 +43,20 @@ async def take_batch(desk: Desk, bus: Bus, batch: list[Record]) -> None:
         for lane in waiting:
             for record, value in lane:
                 with record_span("process", record):
-                    await _take(desk, record, value)
+                    await _take_or_set_aside(desk, bus, record, value)
 
     await finish_all(work() for _ in range(_AT_ONCE))
+
+
+async def _take_or_set_aside(desk: Desk, bus: Bus, record: Record, value: BaseModel) -> None:
+    """A record that fails each time would hold up its partition, and with that every timer."""
+    try:
+        await _take(desk, record, value)
+    except Exception as error:
+        if isinstance(error, RedisError) or record.topic == topics.DEAD_LETTER:
+            raise
+        log.exception("intake_failed", topic=record.topic)
+        await bus.dead_letter([(record, f"the desk could not take it in: {type(error).__name__}")])
 
 
 async def _take(desk: Desk, record: Record, value: BaseModel) -> None:
@@ -59,5 +71,5 @@ async def _take(desk: Desk, record: Record, value: BaseModel) -> None:
         except RedisError:
             raise
         except Exception:  # a message that cannot be joined must still reach a person
-            log.exception("join_failed", request_id=value.request_id)
+            log.exception("join_failed", **ids_of(value))
             await take_decision(desk, value, traceparent, alone=True)

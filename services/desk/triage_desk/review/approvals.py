@@ -88,9 +88,7 @@ async def cancel(work: Work) -> None:
     """Take a held approval back, and free what it reserved."""
     ticket = work.ticket
     for commitment in [c for c in ticket.commitments if c.state == "reserved"]:
-        pot = await ledger.read_pot(work.change, commitment.pot)
-        pot.release(commitment.id)
-        work.change.put(commitment.pot, pot)
+        await ledger.release(work.change, commitment.pot, commitment.id)
         ticket.commitments.remove(commitment)
     ticket.approval = None
 

@@ -32,17 +32,17 @@ async def advance(
     what = describe_action(commitment.action)
     if state not in MOVES[commitment.state]:
         raise ConflictError(f"The {what} is {commitment.state}, and cannot become {state}.")
-    if state in ("issued", "settled", "released"):
-        pot = await ledger.read_pot(work.change, commitment.pot)
-        if state == "released":
-            pot.release(commitment.id)
-            work.alert(f"The customer was told of the {what}, and it did not happen. {detail}")
-        elif receipt := receipt or commitment.receipt:
+    if state == "released":
+        await ledger.release(work.change, commitment.pot, commitment.id)
+        work.alert(f"The customer was told of the {what}, and it did not happen. {detail}")
+    elif state in ("issued", "settled"):
+        if receipt := receipt or commitment.receipt:
+            pot = await ledger.read_pot(work.change, commitment.pot)
             pot.record(commitment.id, receipt, work.now)
+            work.change.put(commitment.pot, pot)
             commitment.receipt = receipt
         elif commitment.action.amount is not None:
             raise RefusedError("Give the receipt: the payment's id in the business's own records.")
-        work.change.put(commitment.pot, pot)
     commitment.state, commitment.detail = state, detail
     commitment.in_doubt |= state == "unknown"
     commitment.due_at = work.now if state == "queued" else None

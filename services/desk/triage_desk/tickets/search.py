@@ -6,6 +6,7 @@ import unicodedata
 
 from triage_desk.storage.store import Change, Store, hashed
 from triage_desk.tickets.model import Ticket
+from triage_desk.tickets.threads import ref_in
 from triage_desk.tickets.views import View, view_key
 from triage_desk.tickets.wording import words_of
 from triage_desk.tickets.work import read_tickets
@@ -88,7 +89,7 @@ def index(change: Change, ref: str, decision: Decision) -> None:
 async def named(store: Store, name: str) -> list[Ticket]:
     """The tickets with this ticket id, reference or case id, newest first."""
     refs = await store.names("SRANDMEMBER", id_key(name), PAGE)
-    refs.append(name.upper().strip("[#]").removeprefix("C-"))
+    refs.append(ref_in(name))
     tickets = await read_tickets(store, list(dict.fromkeys(refs)))
     return sorted(tickets, key=lambda ticket: -ticket.received_at)
 

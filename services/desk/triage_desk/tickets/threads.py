@@ -18,6 +18,11 @@ def tagged(subject: str, ref: str) -> str:
     return f"{prefix}{words} [#{ref}]".strip()
 
 
+def ref_in(name: str) -> str:
+    """The desk's reference, from however a person wrote it or its case id."""
+    return name.strip().upper().strip("[#]").removeprefix("C-")[:64]
+
+
 def bounded(references: Iterable[str]) -> list[str]:
     """The first of a thread and its latest."""
     found = list(dict.fromkeys(references))
@@ -59,7 +64,7 @@ async def continued(change: Change, decision: Decision) -> str | None:
         keys += [_thread_key(decision.sender, name) for name in ids]
         if case_ref := decision.thread.case_ref:
             keys.append(_thread_key(decision.sender, f"ticket {case_ref.strip()}"))
-            named.append(case_ref.strip().upper().strip("[#]").removeprefix("C-")[:64])
+            named.append(ref_in(case_ref))
         named += [tag.upper() for tag in _TAG.findall(decision.subject)[:3]]
     found = [ref.decode() for ref in await change.fetch(*keys) if ref]
     for ref in dict.fromkeys([*found, *named]):
