@@ -1,0 +1,55 @@
+import pytest
+from jinja2 import UndefinedError
+from jinja2.exceptions import SecurityError
+
+from triage_shared.expressions import _SANDBOX, Expression
+
+SCOPE = {"a": {"x": "1.50", "rows": [{"n": 1}, {"n": 2}]}, "no": None, "scope": 3, "f": max}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "a.x * 2 - -scope // 2 ** 2 % 5",
+        "a['rows'][-1].n in [1, 2] and not no",
+        "a.rows[:1] | map(attribute='n') | select('odd') | join('-') ~ '!'",
+        "('yes' if no) is undefined and a.absent | default(0.5)",
+        "f(*[1, 2], **{'key': none})",
+        "{'k': (1, scope)} if 1 < scope <= 3 else no",
+        "'{0[x]}'.format(a)",
+    ],
+)
+def test_an_expression_gives_what_jinja_gives(source):
+    assert Expression(source)(SCOPE) == _SANDBOX.compile_expression(source)(SCOPE)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "scope.__class__.__mro__",
+        "f['__self__'].open",
+        "a.rows.append(1)",
+        "(scope | attr('__class__')).mro()",
+        "'{0.__class__.__mro__}'.format(scope)",
+    ],
+)
+def test_an_expression_stays_in_the_sandbox(source):
+    with pytest.raises(SecurityError):
+        Expression(source)(SCOPE)
+
+
+@pytest.mark.parametrize("name", ["environment", "context", "__builtins__", "evaluate"])
+def test_an_expression_sees_only_its_scope(name):
+    with pytest.raises(KeyError):
+        Expression(name)(SCOPE)
+
+
+def test_what_is_absent_fails_only_where_it_is_reached():
+    assert Expression("no and unknown.x > 1")(SCOPE) is None
+    with pytest.raises(UndefinedError):
+        Expression("a.absent > 1")(SCOPE)
+
+
+def test_two_expressions_in_one_are_refused_at_once():
+    with pytest.raises(ValueError, match="more than one expression"):
+        Expression("a }} {{ no")
