@@ -44,5 +44,10 @@ class Receipt(Model):
     error: ToolError | None = None
 
     @property
+    def source(self) -> str:
+        """How a fact cites it."""
+        return f"tool:{self.tool}#{self.id}"
+
+    @property
     def call(self) -> str:
         return f"{self.tool}({', '.join(map(str, self.arguments.values()))})"

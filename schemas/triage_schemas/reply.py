@@ -39,6 +39,10 @@ class Fact(Model):
     text: str
     source: str = Field(description="`tool:<tool>#<receipt id>` or `policy:<file>#<line id>`.")
 
+    @property
+    def is_policy(self) -> bool:
+        return self.source.startswith("policy:")
+
 
 class Sentence(Model):
     text: str

@@ -2,6 +2,8 @@
 
 from datetime import date, timedelta
 
+from triage_schemas.findings import Mark
+from triage_schemas.message import FieldValue
 from triage_schemas.ticket import Ticket
 from triage_shared.profile.model import Config, FieldSpec
 
@@ -13,26 +15,32 @@ def applies(spec: FieldSpec, category: str) -> bool:
 def settle_fields(config: Config, ticket: Ticket, category: str) -> dict[str, tuple[str, ...]]:
     """Each field's distinct values. More than one is a conflict."""
     signals = ticket.classification.signals if ticket.classification else ()
-    ignored = [mark.sentence for mark in signals if mark.name == "injection"]
-    settled: dict[str, tuple[str, ...]] = {}
+    settled: dict[str, tuple[str, ...]] = dict.fromkeys(config.fields, ())
     for name, spec in config.fields.items():
+        if spec.kind != "identifier" and not applies(spec, category):
+            continue
         if spec.one_of:
             marks = [mark for mark in signals if mark.name in spec.one_of]
-            given = marks and applies(spec, category)
-            settled[name] = (max(marks, key=lambda mark: mark.score).name,) if given else ()
-            continue
-        values = [value for value in ticket.values if value.name == name]
-        if spec.kind != "identifier":  # a figure in an instruction to software is no request
-            values = [v for v in values if not any(v.quote in sentence for sentence in ignored)]
-            values = [v for v in values if v.sure] or values if applies(spec, category) else []
-        if category in spec.sure_only:
-            values = [value for value in values if value.sure and value.place != "subject"]
-        values = [value for value in values if value.place in spec.search] or values
-        found = [value.value for value in values]
-        if spec.kind == "date":
-            found = [_with_year(text, ticket.received_at.date()) for text in found]
-        settled[name] = tuple(dict.fromkeys(found))
+            if marks and applies(spec, category):
+                settled[name] = (max(marks, key=lambda mark: mark.score).name,)
+        elif values := [value for value in ticket.values if value.name == name]:
+            found = [value.value for value in _counting(values, spec, category, signals)]
+            if spec.kind == "date":
+                found = [_with_year(text, ticket.received_at.date()) for text in found]
+            settled[name] = tuple(dict.fromkeys(found))
     return settled
+
+
+def _counting(
+    values: list[FieldValue], spec: FieldSpec, category: str, signals: tuple[Mark, ...]
+) -> list[FieldValue]:
+    if spec.kind != "identifier":  # a figure in an instruction to software is no request
+        ignored = [mark.sentence for mark in signals if mark.name == "injection"]
+        values = [v for v in values if not any(v.quote in sentence for sentence in ignored)]
+        values = [value for value in values if value.sure] or values
+    if category in spec.sure_only:
+        values = [value for value in values if value.sure and value.place != "subject"]
+    return [value for value in values if value.place in spec.search] or values
 
 
 def _with_year(text: str, today: date) -> str:

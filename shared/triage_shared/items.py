@@ -1,7 +1,7 @@
 """Works out which of an order's items a customer means, and how many of each."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
@@ -11,6 +11,8 @@ from triage_shared.expressions import decimal
 from triage_shared.sentences import split_sentences
 
 Item = Mapping[str, Any]  # with sku, name, quantity and unit_price
+Nouns = Mapping[str, re.Pattern[str]]  # what customers call each sku
+Clause = tuple[str, str]  # its words and its mood
 
 _WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 _COUNTS = {word: n for n, word in enumerate(_WORDS, 1)} | {"a": 1, "an": 1, "pair": 2, "dozen": 12}
@@ -22,10 +24,9 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 
 _CLAUSE = _words(
-    r"[;()]|(?<!keeping)(?<!keep):| [-–—] |, "
-    r"| (?=(?:but|though|although|however|while|whereas|except|so) )"
-    r"| (?=and (?:i|we|i'm|i'd|i'll|we'll|we're|keep|keeping|return|returning|send|sending)\b)"
-    r"| (?=not the )"
+    r";|\(|\)|:(?<!keeping:)(?<!keep:)|, "
+    r"| (?:[-–—] |(?=(?:but|though|although|however|while|whereas|except|so|not the) )"
+    r"|(?=and (?:i|we|i'm|i'd|i'll|we'll|we're|keep|keeping|return|returning|send|sending)\b))"
 )
 _KEEPS = _words(
     r"(?<!n't )(?<!not )(?<!n't want to )\b(keep|keeping|keepers?|kept|(hang|hold)(ing)? on)\b"
@@ -63,26 +64,26 @@ def _mood(clause: str) -> str:
     """Whether the goods in a clause are `kept`, only `praised`, or `meant` by the request."""
     if _KEEPS.search(clause):
         return "kept"
-    plain = not (_NEGATION.search(clause) or _GOES_BACK.search(clause))
-    return "praised" if plain and _PRAISE.search(clause) else "meant"
+    if _PRAISE.search(clause) and not (_NEGATION.search(clause) or _GOES_BACK.search(clause)):
+        return "praised"
+    return "meant"
 
 
-def _clauses(sentence: str) -> Iterator[tuple[str, str]]:
-    """Each with its mood. A bare name, as in a list, takes the mood of the clause before it."""
+def _clauses(sentence: str) -> Iterator[str]:
+    return map(str.strip, _CLAUSE.split(sentence))
+
+
+def _with_moods(sentence: str) -> Iterator[Clause]:
+    """A bare name, as in a list, takes the mood of the clause before it."""
     mood = "meant"
-    for clause in map(str.strip, _CLAUSE.split(sentence)):
-        if (
-            not _NAME_ALONE.fullmatch(clause)
-            or _mood(clause) != "meant"
-            or _GOES_BACK.search(clause)
-        ):
-            mood = _mood(clause)
+    for clause in _clauses(sentence):
+        own = _mood(clause)
+        if own != "meant" or not _NAME_ALONE.fullmatch(clause) or _GOES_BACK.search(clause):
+            mood = own
         yield clause, mood
 
 
-def _units(
-    ordered: int, sku: str, nouns: Mapping[str, re.Pattern[str]], clauses: list[tuple[str, str]]
-) -> int | None:
+def _units(ordered: int, sku: str, nouns: Nouns, clauses: list[Clause]) -> int | None:
     """How many of the item are meant, or None where the words leave it open."""
     noun = nouns[sku]
     before_noun = _words(rf"(?:{_N}|\b(an?))(?: ?x)? (?:[a-z&]+ ){{0,3}}?(?:{noun.pattern})")
@@ -102,12 +103,61 @@ def _units(
     return stated.pop() if stated else ordered
 
 
+def _meant(
+    nouns: Nouns, clauses: list[Clause], meant: set[str], marks: Sequence[Mark]
+) -> tuple[set[str], set[str]]:
+    """Of several items, one that the classifier's sentences leave out needs words of its own.
+
+    Gives those that are still meant, and those of them that are in doubt.
+    """
+    asking = " ".join(mark.sentence for mark in marks if mark.name != "keep")
+    keeping = " ".join(mark.sentence for mark in marks if mark.name == "keep")
+    asking += " ".join(clause for clause, _ in clauses if _GOES_BACK.search(clause))
+    doubtful = {sku for sku in meant if not nouns[sku].search(asking)}
+    if doubtful == meant:
+        return meant, set()
+    kept = {sku for sku in doubtful if nouns[sku].search(keeping)}
+    return meant - kept, doubtful - kept
+
+
+def _choose(
+    text: str, sentences: list[str], nouns: Nouns, ordered: dict[str, int], marks: Sequence[Mark]
+) -> tuple[dict[str, int | None], bool]:
+    """The units of each item that is meant, and whether it is in doubt which items those are."""
+    clauses = [clause for sentence in sentences for clause in _with_moods(sentence)]
+    moods = {sku: {mood for c, mood in clauses if noun.search(c)} for sku, noun in nouns.items()}
+    several = {sku for sku in nouns if ordered[sku] > 1}
+    units = {
+        sku: _units(ordered[sku], sku, nouns, clauses) if sku in several else 1 for sku in nouns
+    }
+    for sku in several:
+        if "kept" in moods[sku] and units[sku] != ordered[sku]:
+            moods[sku].add("meant")  # keeping some sends the others back
+    kept = {sku for sku in nouns if "kept" in moods[sku] and sku not in several}
+    kept |= {sku for sku in several if "kept" in moods[sku] and "meant" not in moods[sku]}
+    meant = {sku for sku in nouns if "meant" in moods[sku]} - kept
+    praised = {sku for sku in nouns if "praised" in moods[sku]} - kept
+    if meant - praised:
+        meant -= praised - several  # named once in passing, and said to be fine
+    meant, doubtful = _meant(nouns, clauses, meant, marks)
+    if _EVERYTHING.search(text):
+        chosen, doubtful = set(nouns) - kept, set()
+    elif meant:
+        chosen = meant
+    elif praised and not _THE_REST.search(text):
+        chosen = praised
+    else:
+        chosen = set(nouns) - kept - praised
+    chosen = chosen or kept & several or (set(nouns) if len(nouns) == 1 else set())
+    return {sku: units[sku] for sku in chosen}, bool(doubtful)
+
+
 def pick_items(
     subject: str,
     text: str,
     items: list[Item],
     returned: Iterable[Item],
-    products: Mapping[str, re.Pattern[str]],
+    products: Nouns,
     marks: Sequence[Mark] = (),
 ) -> dict[str, Any]:
     """No item named means all of them; no quantity means every unit that is not yet `returned`.
@@ -120,60 +170,32 @@ def pick_items(
         for item in items
     }
     words = f"{text[:20_000]}\n\n{subject}"
-    clauses = [clause for sentence in split_sentences(words) for clause in _clauses(sentence)]
-    moods = {sku: {mood for c, mood in clauses if noun.search(c)} for sku, noun in nouns.items()}
+    sentences = split_sentences(words)
     ordered = {item["sku"]: int(item["quantity"]) for item in items}
-    several = {sku for sku in nouns if ordered[sku] > 1}
-    units = {
-        sku: _units(ordered[sku], sku, nouns, clauses) if sku in several else 1 for sku in nouns
-    }
-    for sku in several:
-        if (
-            "kept" in moods[sku] and units[sku] != ordered[sku]
-        ):  # keeping some sends the others back
-            moods[sku].add("meant")
-    kept = {sku for sku in nouns if "kept" in moods[sku] and sku not in several}
-    kept |= {sku for sku in several if "kept" in moods[sku] and "meant" not in moods[sku]}
-    meant = {sku for sku in nouns if "meant" in moods[sku]} - kept
-    praised = {sku for sku in nouns if "praised" in moods[sku]} - kept
-    if meant - praised:
-        meant -= praised - several  # named once in passing, and said to be fine
-    # Of several items, one that the classifier's sentences leave out needs words of its own.
-    asking = " ".join(mark.sentence for mark in marks if mark.name != "keep")
-    keeping = " ".join(mark.sentence for mark in marks if mark.name == "keep")
-    asking += " ".join(clause for clause, _ in clauses if _GOES_BACK.search(clause))
-    doubtful = {sku for sku in meant if not nouns[sku].search(asking)}
-    doubtful = doubtful if doubtful < meant else set()
-    meant -= {sku for sku in doubtful if nouns[sku].search(keeping)}
-    if _EVERYTHING.search(text):
-        chosen = set(nouns) - kept
-    elif meant:
-        chosen = meant
-    elif praised and not _THE_REST.search(text):
-        chosen = praised
+    units: dict[str, int | None]
+    if list(ordered.values()) == [1]:  # nothing to choose between
+        units, in_doubt = {**ordered}, False
     else:
-        chosen = set(nouns) - kept - praised
-    chosen = chosen or kept & several or (set(nouns) if len(nouns) == 1 else set())
-
-    gone: Counter[str] = Counter()
+        units, in_doubt = _choose(text, sentences, nouns, ordered, marks)
+    gone: defaultdict[str, int] = defaultdict(int)
     for line in returned:
         gone[line["sku"]] += int(line["quantity"])
-    lines, unsure = [], not chosen or bool(doubtful & meant and not _EVERYTHING.search(text))
+    lines = []
     for item in items:
-        if (sku := item["sku"]) in chosen:
-            unsure |= units[sku] is None
+        if (sku := item["sku"]) in units:
             left = max(ordered[sku] - gone[sku], 0)
             lines.append({**item, "units": min(units[sku] or left, left)})
     lines = [line for line in lines if line["units"]] or lines
-    named = any(moods.values())
+    clauses = (clause for sentence in sentences for clause in _clauses(sentence))
+    named = any(noun.search(clause) for clause in clauses for noun in nouns.values())
     return {
         "lines": lines,
         "names": [
-            f"{line['units']} × {line['name']}" if line["sku"] in several else line["name"]
+            f"{line['units']} × {line['name']}" if ordered[line["sku"]] > 1 else line["name"]
             for line in lines
         ],
         "price": sum((decimal(line["unit_price"]) * line["units"] for line in lines), Decimal(0)),
-        "whole_order": sum(n["units"] for n in lines) == sum(ordered.values()),
-        "unsure": unsure,
+        "whole_order": sum(line["units"] for line in lines) == sum(ordered.values()),
+        "unsure": in_doubt or not units or None in units.values(),
         "strangers": 0 if named else sum(bool(noun.search(words)) for noun in products.values()),
     }

@@ -31,7 +31,7 @@ class Scope(dict[str, Any]):
         self.found = ticket.classification or Classification(
             category=profile.fallback_category, confidence=0, priority="normal"
         )
-        self.fields = settle_fields(self.config, ticket, self.found.category)
+        self._fields: dict[str, tuple[str, ...]] | None = None
         self.receipts = {receipt.id: receipt for receipt in ticket.receipts}
         self.signals = {mark.name: mark for mark in self.found.signals}
         super().__init__(
@@ -43,12 +43,18 @@ class Scope(dict[str, Any]):
             answers=self.found.answers,
         )
 
+    @property
+    def fields(self) -> dict[str, tuple[str, ...]]:
+        if self._fields is None:
+            self._fields = settle_fields(self.config, self.ticket, self.found.category)
+        return self._fields
+
     def __missing__(self, name: str) -> Any:
         config = self.config
-        if name in config.signals or name in BUILT_IN_SIGNALS:
-            return name in self.signals
         if name in config.lookups:
             return receipt.result if (receipt := self.receipts.get(name)) else None
+        if name in config.signals or name in BUILT_IN_SIGNALS:
+            return name in self.signals
         if name in config.fields:
             if len(values := self.fields[name]) != 1:
                 return None
@@ -87,15 +93,14 @@ class Scope(dict[str, Any]):
         absent = tuple(name for name in category.needs if not self.fields[name])
         return () if absent and category.unless and category.unless(self) else absent
 
-    def receipts_behind(self, names: Iterable[str]) -> list[Receipt]:
-        """The tool calls that these names rest on, through any values between."""
-        found: dict[str, Receipt] = {}
-        for name in sorted(names):
-            if name in self.receipts and self.receipts[name].status == "ok":
-                found[name] = self.receipts[name]
-            elif name in self.config.values:
-                found |= {r.id: r for r in self.receipts_behind(self.config.values[name].names)}
-        return [found[name] for name in self.receipts if name in found]
+    def latest_receipt_behind(self, names: Iterable[str]) -> Receipt | None:
+        """The last tool call that these names rest on, through any values between."""
+        values, reached = self.config.values, list(names)
+        for name in reached:
+            if name in values:
+                reached += values[name].names
+        behind = [r for r in self.receipts.values() if r.id in reached and r.status == "ok"]
+        return behind[-1] if behind else None
 
     def _first_name(self) -> str:
         account, name = self.config.account, self.ticket.message.sender_name

@@ -1,12 +1,15 @@
 import asyncio
+from dataclasses import replace
 
 import pytest
 
 from tests.routing.given import bundled, decide, ticket
 from triage_gate import claims
 from triage_gate.claims_loader import Loader
-from triage_gate.draft_checks import BLOCKING, DraftChecks, Grounds, check_edit
+from triage_gate.draft_checks import BLOCKING, DraftChecks, check_edit
+from triage_gate.grounds import Grounds
 from triage_schemas.reply import Draft, Fact, Sentence
+from triage_shared.expressions import Wording
 
 STORE = bundled("store")
 SENDER = "bridgetn66@example.test"
@@ -177,3 +180,20 @@ def test_without_the_model_a_rewording_is_flagged_not_passed(refund, monkeypatch
     monkeypatch.setenv("TRIAGE_CLAIMS_MODEL", str(tmp_path))
     monkeypatch.setattr(claims, "_loader", Loader())
     assert by_model(refund, "The original box is not needed.", "RET-10") == {"unsupported_claim"}
+
+
+@pytest.mark.parametrize(
+    ("words", "code"),
+    [
+        ("We have refunded you.", "unapproved_promise"),
+        ("It takes 3 days.", "unsourced_fact"),
+        ("See rule H12.", "internal_wording"),
+        ("Ask eve@example.test.", "foreign_data"),
+    ],
+)
+def test_a_profiles_own_fixed_wording_is_checked_every_time(words, code):
+    replies = STORE.replies.model_copy(update={"greeting": Wording(words)})
+    checks = DraftChecks(replace(STORE, replies=replies))
+    draft = Draft(text=words, sentences=(Sentence(text=words),))
+    for _ in range(2):
+        assert [f.code for f in checks.check(draft, Grounds(SENDER, {}, (), (), ()))] == [code]

@@ -1,8 +1,10 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from triage_gate.promises import find_promise
+from triage_gate.promises import _SAID_DONE, _SAID_TO_COME, find_promise
 
 APPROVED = """
 We will refund you in full.
@@ -160,3 +162,24 @@ def test_denials_requests_conditions_and_ordinary_news_promise_nothing():
 )
 def test_an_opening_hides_no_promise(opening, promise):
     assert find_promise(opening + promise) == find_promise(promise)
+
+
+def endings(parts, cues, starts):
+    """How the texts that a parsed pattern can match with no cue in them may end."""
+    for kind, value in parts:
+        if not starts:
+            break
+        if kind is re._constants.LITERAL:
+            starts = {s for start in starts if not cues.search(s := start[-14:] + chr(value))}
+        elif kind is re._constants.BRANCH:
+            starts = set().union(*(endings(way, cues, starts) for way in value[1]))
+        else:  # might be any text
+            starts = {""}
+    return starts
+
+
+@pytest.mark.parametrize("forms", [*_SAID_DONE.values(), _SAID_TO_COME])
+def test_no_form_of_promise_can_match_without_one_of_its_cues(forms):
+    parsed = re._parser.parse(forms.pattern.pattern)
+    assert not endings(parsed, forms.cues, {""})
+    assert endings(parsed, re.compile(forms.cues.pattern.partition("|")[2]), {""})

@@ -1,11 +1,30 @@
 """Writes a reply from the profile's own wording, the records and the policy lines."""
 
+from functools import cache
+from itertools import chain
+
 from triage_schemas.reply import Draft, Fact, Sentence
 from triage_schemas.ticket import Verdict
-from triage_shared.expressions import money
+from triage_shared.expressions import Wording, money
 from triage_shared.profile.model import Line
+from triage_shared.profile.policies import PolicyLine
 from triage_shared.scope import Scope, With
 from triage_shared.sentences import split_sentences
+
+
+def _sentences(text: str, *facts: str) -> list[Sentence]:
+    return [Sentence(text=words, facts=facts) for words in split_sentences(text)]
+
+
+@cache
+def _fixed(wording: Wording) -> tuple[str, list[Sentence]]:
+    """Wording that names no value reads the same in every reply."""
+    return (text := wording({})), _sentences(text)
+
+
+@cache
+def _quotation(line: PolicyLine) -> tuple[Fact, list[Sentence]]:
+    return line.as_fact(), _sentences(line.text, line.id)
 
 
 class Reply:
@@ -28,22 +47,26 @@ class Reply:
     def draft(self, paragraphs: list[list[Sentence]] | None = None) -> Draft:
         """The reply, or other `paragraphs`, between the greeting and the closing."""
         replies = self._scope.profile.replies
-        greeting, closing = replies.greeting(self._words), replies.closing(self._words)
+        greeting, first = self._uncited(replies.greeting)
+        closing, last = self._uncited(replies.closing)
         body = [paragraph for paragraph in paragraphs or self.paragraphs if paragraph]
-        texts = [" ".join(sentence.text for sentence in paragraph) for paragraph in body]
+        texts = [" ".join([sentence.text for sentence in paragraph]) for paragraph in body]
         return Draft(
             text="\n\n".join([greeting, *texts, closing]),
-            sentences=(
-                *(Sentence(text=words) for words in split_sentences(greeting)),
-                *(sentence for paragraph in body for sentence in paragraph),
-                *(Sentence(text=words) for words in split_sentences(closing)),
-            ),
+            sentences=tuple(chain(first, *body, last)),
             author="language_model" if paragraphs else "template",
         )
 
+    def _uncited(self, wording: Wording) -> tuple[str, list[Sentence]]:
+        if not wording.names:
+            return _fixed(wording)
+        return (text := wording(self._words)), _sentences(text)
+
     def _add(self, line: Line) -> None:
-        if line.say:
+        if line.say and line.say.names:
             self._say(line.say(self._words), line.say.names)
+        elif line.say:
+            self.paragraphs[-1] += _fixed(line.say)[1]
         elif line.policy:
             self._quote(line.policy)
         elif line.insert == "paragraph":
@@ -59,18 +82,15 @@ class Reply:
 
     def _say(self, text: str, names: frozenset[str]) -> None:
         """Each sentence cites the latest of the receipts that `names` rest on."""
-        latest = self._scope.receipts_behind(names)[-1:]
+        if not (receipt := self._scope.latest_receipt_behind(names)):
+            self.paragraphs[-1] += _sentences(text)
+            return
         for words in split_sentences(text):
             name = f"F{len(self.facts) + 1}"
-            facts = [Fact(id=name, text=words, source=f"tool:{r.tool}#{r.id}") for r in latest]
-            self._write(words, facts)
+            self.facts[name] = Fact(id=name, text=words, source=receipt.source)
+            self.paragraphs[-1].append(Sentence(text=words, facts=(name,)))
 
     def _quote(self, name: str) -> None:
         if name not in self.facts:
-            fact = self._scope.profile.policies[name].as_fact()
-            for words in split_sentences(fact.text):
-                self._write(words, [fact])
-
-    def _write(self, words: str, facts: list[Fact]) -> None:
-        self.facts |= {fact.id: fact for fact in facts}
-        self.paragraphs[-1].append(Sentence(text=words, facts=tuple(fact.id for fact in facts)))
+            self.facts[name], sentences = _quotation(self._scope.profile.policies[name])
+            self.paragraphs[-1] += sentences

@@ -1,6 +1,5 @@
 """Whether a sentence says what its fact says. The rules and the model can each veto it."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 from triage_gate.claims_loader import Loader
@@ -20,10 +19,11 @@ class Claim(NamedTuple):
     why: str
 
 
-@lru_cache(maxsize=2048)
 def quotes(fact: str, sentence: str) -> bool:
     """Only whole sentences count: a part can leave out a condition or a `not`."""
-    return sentence == fact or sentence in split_sentences(fact)
+    if sentence == fact:
+        return True
+    return sentence in " ".join(fact.split()) and sentence in split_sentences(fact)
 
 
 def check_claim(fact: str, sentence: str, *, wait: bool = False) -> Claim:

@@ -1,22 +1,22 @@
 """The checks that every reply gets, whoever or whatever wrote it."""
 
-import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache, lru_cache
+from collections.abc import Iterator
+from functools import cache
 
 from triage_gate.claims import check_claim, quotes
 from triage_gate.claims_words import stems
 from triage_gate.courtesy import without_courtesy
 from triage_gate.draft_leaks import Leaks
-from triage_gate.figures import MONEY, PERIODS, quantities, same
-from triage_gate.promises import ORDER, Promise, find_promise, kinds_in
+from triage_gate.draft_promises import restates, unapproved
+from triage_gate.figures import PERIODS, quantities, same
+from triage_gate.grounds import Grounds
+from triage_gate.promises import find_promise
 from triage_schemas.decision import Decision
-from triage_schemas.findings import Receipt
-from triage_schemas.reply import Action, ActionState, Caution, Draft, Fact, Sentence, WarningCode
+from triage_schemas.reply import ActionState, Caution, Draft, Fact, Sentence, WarningCode
 from triage_shared.errors import UserError
 from triage_shared.profile import Profile
+from triage_shared.profile.policies import PolicyLine
 from triage_shared.sentences import split_sentences
 
 # What a reviewer cannot approve past. The rest are theirs to judge.
@@ -29,32 +29,15 @@ _DEADLINE = re.compile(
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b",
     re.IGNORECASE,
 )
-_quantities = lru_cache(maxsize=2048)(quantities)
+_as_fact = cache(PolicyLine.as_fact)
 
 
-@dataclass(frozen=True)
-class Grounds:
-    """What a reply to one ticket may rest on."""
-
-    sender: str
-    fields: Mapping[str, tuple[str, ...]]
-    receipts: tuple[Receipt, ...]
-    facts: tuple[Fact, ...]
-    actions: tuple[Action, ...]
-    state: ActionState = "proposed"
-    worded: Sequence[Sentence] = ()  # the profile's own sentences for this ticket
-    said: str = ""  # the customer's words, which only a reviewer may draw on
-
-    def wordings(self) -> list[str]:
-        return [a.wording[self.state] for a in self.actions if self.state in a.wording]
-
-    def records(self) -> str:
-        results = [receipt.result for receipt in self.receipts if receipt.status == "ok"]
-        return json.dumps(results, ensure_ascii=False).replace("\\n", " ")
-
-
-def _from_policy(fact: Fact) -> bool:
-    return fact.source.startswith("policy:")
+def _wording(profile: Profile) -> set[str]:
+    """The sentences of the profile's replies, as they are written there."""
+    replies = profile.replies
+    said = [line.say for lines in replies.replies.values() for line in lines if line.say]
+    sources = [wording.source for wording in (replies.greeting, replies.closing, *said)]
+    return {sentence for source in sources for sentence in split_sentences(source)}
 
 
 class DraftChecks:
@@ -65,39 +48,55 @@ class DraftChecks:
             [config.name, profile.replies.closing.source, *config.mail.addresses]
             + [field.label for field in config.fields.values()]
         )
+        self._wording = _wording(profile)
+        self._is_harmless = cache(self._says_nothing_to_check)  # asked only of that wording
 
     def check(self, draft: Draft, grounds: Grounds) -> list[Caution]:
         """Blocks for the claim model when a sentence rewords a fact."""
         faults = list(self._unsourced_facts(grounds))
-        if "".join(draft.text.split()) != "".join("".join(s.text for s in draft.sentences).split()):
+        checked = "".join([sentence.text for sentence in draft.sentences])
+        if "".join(draft.text.split()) != "".join(checked.split()):
             detail = "The draft's text is not the sentences that were checked."
             faults.append(Caution(code="unsourced_fact", detail=detail))
         facts = {fact.id: fact for fact in grounds.facts}
         for sentence in draft.sentences:
-            text, cited = sentence.text, [facts[id] for id in sentence.facts if id in facts]
+            text = sentence.text
+            own = draft.author == "template" or sentence in grounds.worded
+            if own and not sentence.facts and text in self._wording and self._is_harmless(text):
+                continue
+            cited = [facts[id] for id in sentence.facts if id in facts]
             if len(cited) < len(sentence.facts):
                 detail = f"“{text}” cites what was not retrieved."
                 faults.append(Caution(code="unsourced_fact", detail=detail))
-            quoted = [fact for fact in cited if quotes(fact.text, text)]
-            if any(map(_from_policy, quoted)):
-                continue
-            faults += self._leaked(text, cited, grounds)
-            if any(quotes(wording, text) for wording in grounds.wordings()):
-                continue
-            own = draft.author == "template" or sentence in grounds.worded
-            author = "template" if own else draft.author
-            unfounded = None if quoted else self._unfounded(text, cited, grounds, author)
-            promise = find_promise(text)
-            if promise and (unfounded or not _restates(promise, cited, grounds)):
-                faults += _promised(text, promise, grounds)
-            faults += filter(None, [unfounded])
+            faults += self._faults(text, cited, grounds, "template" if own else draft.author)
         return faults
 
+    def _says_nothing_to_check(self, text: str) -> bool:
+        """Whether a template's sentence passes with no grounds at all, and so with any."""
+        found = self._leaks.references(text) or quantities(text, spelled=False)
+        return not (found or self._leaks.internal(text) or find_promise(text))
+
+    def _faults(self, text: str, cited: list[Fact], grounds: Grounds, author: str) -> list[Caution]:
+        quoted = False
+        for fact in cited:
+            if quotes(fact.text, text):
+                if fact.is_policy:
+                    return []
+                quoted = True
+        faults = list(self._leaked(text, cited, grounds))
+        if any(quotes(wording, text) for wording in grounds.wordings()):
+            return faults
+        unfounded = None if quoted else self._unfounded(text, cited, grounds, author)
+        promise = find_promise(text)
+        if promise and (unfounded or not restates(promise, cited, grounds)):
+            faults += filter(None, [unapproved(text, promise, grounds)])
+        return [*faults, unfounded] if unfounded else faults
+
     def _unsourced_facts(self, grounds: Grounds) -> Iterator[Caution]:
-        receipts = {f"tool:{r.tool}#{r.id}" for r in grounds.receipts if r.status == "ok"}
+        receipts = {receipt.source for receipt in grounds.receipts if receipt.status == "ok"}
         for fact in grounds.facts:
             line = self._profile.policies.get(fact.id)
-            if fact.source not in receipts and not (line and line.as_fact() == fact):
+            if fact.source not in receipts and not (line and _as_fact(line) == fact):
                 detail = f"Fact {fact.id} comes from no tool receipt and no policy line."
                 yield Caution(code="unsourced_fact", detail=detail)
 
@@ -108,10 +107,10 @@ class DraftChecks:
     def _leaked(self, text: str, cited: list[Fact], grounds: Grounds) -> Iterator[Caution]:
         if word := self._leaks.internal(text):
             yield Caution(code="internal_wording", detail=f"“{word}” is for staff only.")
-        if references := self._leaks.stated(text):
+        if references := self._leaks.references(text):
             references = references.difference(*grounds.fields.values())
         if references:
-            policy = [fact.text for fact in cited if _from_policy(fact)]
+            policy = [fact.text for fact in cited if fact.is_policy]
             known = " ; ".join([self._known(grounds), grounds.records(), grounds.said, *policy])
             for reference in sorted(references - self._leaks.references(known)):
                 detail = f"{reference} is in none of this customer's records."
@@ -120,14 +119,14 @@ class DraftChecks:
     def _unsourced_figure(
         self, text: str, cited: list[Fact], grounds: Grounds, author: str
     ) -> str | None:
-        stated = _quantities(text, False)
+        stated = quantities(text, spelled=False)
         if author != "template":  # "two weeks" is a figure; "the two of them" is only words
-            stated = [*stated, *(figure for figure in _quantities(text, True) if figure.kind)]
+            stated = [*stated, *(figure for figure in quantities(text) if figure.kind)]
         if not stated:
             return None
         sources = [self._known(grounds), *(fact.text for fact in cited)]
         sources += [str(action.amount) for action in grounds.actions]
-        given = [figure for source in sources for figure in _quantities(source, True)]
+        given = [figure for source in sources for figure in quantities(source)]
         periods = [figure for figure in given if figure.kind]
         if author == "reviewer":
             others = [grounds.records(), grounds.said, *(fact.text for fact in grounds.facts)]
@@ -158,44 +157,6 @@ class DraftChecks:
         return None
 
 
-def _restates(promise: Promise, cited: list[Fact], grounds: Grounds) -> bool:
-    """A policy's own "if", or what the records show of an earlier refund, promises nothing new."""
-    if not (grounds.actions or promise.about_money) and promise.kinds == {"cancellation"}:
-        return bool(re.search(r': "cancell?ed"', grounds.records(), re.IGNORECASE))
-    for fact in cited:
-        if _from_policy(fact):
-            if promise.conditional and promise.state == "approved":
-                return True
-        elif not grounds.actions and (shown := find_promise(fact.text)):
-            return ORDER.index(promise.state) <= ORDER.index(shown.state)
-    return False
-
-
-def _promised(text: str, promise: Promise, grounds: Grounds) -> Iterator[Caution]:
-    actions = grounds.actions
-    covered = kinds_in(" ".join(f"{a.type} {' '.join(a.wording.values())}" for a in actions))
-    amounts = [action.amount for action in actions if action.amount]
-    sums = [figure for figure in _quantities(text, True) if figure.kind in MONEY]
-    if not actions:
-        now = "nothing has been proposed"
-    elif other := promise.kinds - covered:
-        now = f"no {min(other)} has been proposed"
-    elif promise.about_money and not amounts:
-        now = "no money has been proposed"
-    elif sums and amounts and not any(figure.size in amounts for figure in sums):
-        now = f"the amount is {amounts[0]}, not {sums[0].words}"
-    elif ORDER.index(promise.state) > ORDER.index(grounds.state):
-        now = f"it is only {grounds.state}"
-    else:
-        return
-    yield Caution(
-        code="unapproved_promise",
-        detail=f"“{text}” reads as {promise.state}, but {now}.",
-        suggestion=" ".join(grounds.wordings())
-        or "I've passed your request to a colleague for review.",
-    )
-
-
 _checks_of = cache(DraftChecks)
 
 
@@ -203,7 +164,7 @@ def _closest_fact(sentence: str, facts: list[Fact], about_an_action: bool) -> Fa
     """The fact that a reviewer's sentence quotes or rewords, if there is one."""
     if quoted := next((fact for fact in facts if quotes(fact.text, sentence)), None):
         return quoted
-    if about_an_action and not any(q.kind in PERIODS for q in _quantities(sentence, True)):
+    if about_an_action and not any(q.kind in PERIODS for q in quantities(sentence)):
         return None
     words = stems(re.sub(r"\S+@\S+", "", without_courtesy(sentence).lower()))
     best = max(facts, key=lambda fact: len(words & stems(fact.text.lower())), default=None)
@@ -219,7 +180,7 @@ def check_edit(
     A reviewer may draw on any policy line, but the draft cites only the decision's facts.
     """
     before = {s.text: s for s in decision.draft.sentences} if decision.draft else {}
-    policy = [line.as_fact() for line in profile.policies.values()]
+    policy = [_as_fact(line) for line in profile.policies.values()]
     # What was proposed is no guide to what may be said once it is approved.
     proposals = [action.wording.get("proposed", "") for action in decision.actions]
     standing = [f for f in decision.facts if not any(quotes(words, f.text) for words in proposals)]

@@ -1,7 +1,6 @@
 """Finds what is for staff only, and references that are not this customer's."""
 
 import re
-from functools import lru_cache
 from typing import get_args
 
 from triage_gate.figures import plain
@@ -10,14 +9,15 @@ from triage_schemas.reply import WarningCode
 from triage_shared.profile import Profile
 
 _ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
+_NUMBERED = re.compile(r"\b[A-Za-z]+-?\d+\b(?!@)")
 _STAFF_TALK = re.compile(
-    r"\b(?:approval|authori[sz]ation|sign-off|refund|goodwill|agent'?s?)"
+    r"\b(?:(?:approval|authori[sz]ation|sign-off|refund|goodwill|agent'?s?)"
     r" (?:limit|threshold|cap|budget)s?\b"
-    r"|\b(?:above|over|beyond|exceeds?|within|under) (?:my|our) (?:own )?(?:limit|authority)\b"
-    r"|\b(?:approve|authori[sz]e|sign off)\b[^.,;]{0,30}\b(?:up to|over|above|more than) [$£€]"
-    r"|\b(?:over|above|more than) [$£€][\d,.]+ (?:needs?|requires?|must|ha(?:s|ve) to)\b"
+    r"|(?:above|over|beyond|exceeds?|within|under) (?:my|our) (?:own )?(?:limit|authority)\b"
+    r"|(?:approve|authori[sz]e|sign off)\b[^.,;]{0,30}\b(?:up to|over|above|more than) [$£€]"
+    r"|(?:over|above|more than) [$£€][\d,.]+ (?:needs?|requires?|must|ha(?:s|ve) to)\b"
     r"[^.,;]{0,40}\b(?:approv|sign|authori)"
-    r"|\binternal (?:note|only|use)\b|[\[(]F\d+[\])]|\{\{|\{%",
+    r"|internal (?:note|only|use)\b)|[\[(]F\d+[\])]|\{\{|\{%",
     re.IGNORECASE,
 )
 
@@ -28,23 +28,30 @@ class Leaks:
         codes = [*config.teams, *config.categories, *config.signals, *config.actions]
         codes += [lookup.tool for lookup in config.lookups.values()]
         names = [c for c in (*codes, *get_args(ReasonCode), *get_args(WarningCode)) if "_" in c]
-        numbered = [*(rule.id for rule in config.rules), *profile.policies]
-        names += [name for name in numbered if re.fullmatch(r"[A-Za-z]+-?\d+", name)]
-        named = re.compile(rf"\b(?:{'|'.join(map(re.escape, names))})\b(?!@)", re.IGNORECASE)
-        self._barred = [named, _STAFF_TALK, *filter(None, [config.never_say])]
+        self._codes = re.compile(rf"\b(?:{'|'.join(map(re.escape, names))})\b(?!@)", re.IGNORECASE)
+        self._ids = {id.lower() for id in (*(rule.id for rule in config.rules), *profile.policies)}
+        self._barred = [_STAFF_TALK, *filter(None, [config.never_say])]
         self._identifiers = [s for s in config.fields.values() if s.pattern and s.format != "{}"]
         self._domains = tuple(end + name.lower() for name in config.mail.domains for end in "@.")
-        self.internal = lru_cache(maxsize=2048)(self._internal)
-        self.stated = lru_cache(maxsize=2048)(self.references)
 
-    def _internal(self, text: str) -> str | None:
+    def internal(self, text: str) -> str | None:
+        """Words of the text that are for staff only."""
         text = plain(text)
-        return next((match[0] for bar in self._barred if (match := bar.search(text))), None)
+        if "_" in text and (code := self._codes.search(text)):
+            return code[0]
+        for word in _NUMBERED.findall(text):
+            if word.lower() in self._ids:
+                return str(word)
+        for bar in self._barred:
+            if match := bar.search(text):
+                return match[0]
+        return None
 
     def references(self, text: str) -> set[str]:
         """Addresses outside the business, and its identifiers, each in one spelling."""
         text = plain(text)
-        found = {a for a in _ADDRESS.findall(text.lower()) if not a.endswith(self._domains)}
+        addresses = _ADDRESS.findall(text.lower()) if "@" in text else ()
+        found = {address for address in addresses if not address.endswith(self._domains)}
         for spec in self._identifiers:
             assert spec.pattern
             for match in spec.pattern.finditer(text):

@@ -31,7 +31,7 @@ def handover(scope: Scope, verdict: Verdict, facts: tuple[Fact, ...]) -> Handove
     found, account = scope.found, scope.config.account
     about = scope.config.categories[found.category].description or found.category
     said = next((f" “{mark.sentence}”" for mark in found.requests), "")
-    entitlement = " ".join(fact.text for fact in facts if fact.source.startswith("policy:"))
+    entitlement = " ".join(fact.text for fact in facts if fact.is_policy)
     if account and account.entitlement and scope[account.lookup]:
         entitlement = f"{account.entitlement(scope)} {entitlement}".strip()
     return Handover(

@@ -1,7 +1,6 @@
 """Finds wording that says, or promises, that money moves or that a request is granted."""
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
 from triage_gate.figures import plain
@@ -65,22 +64,36 @@ def _done(verbs: str, thing: str) -> str:
     )
 
 
-def _any(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns))
+class _Forms:
+    """Ways to say one thing. They are slow to try, so a clause must first show one of the `cues`.
+
+    A test proves that no form can match without a cue.
+    """
+
+    def __init__(self, *forms: str, cues: str) -> None:
+        self.pattern, self.cues = re.compile("|".join(forms)), re.compile(cues)
+
+    def asserted_in(self, clause: str) -> re.Match[str] | None:
+        for match in self.pattern.finditer(clause) if self.cues.search(clause) else ():
+            if not _DENIED.search(match[0]) and not _NONE_OF.search(clause, 0, match.start()):
+                return match
+        return None
 
 
 _BACK = "refunded|credited|reimbursed|compensated"
 _HOME = r"(?:back )?(?:in|on|into) your (?:\w+ )?(?:bank|account|card|paypal)"
-_SAID_DONE: dict[ActionState, re.Pattern[str]] = {
-    "settled": _any(
+_SAID_DONE: dict[ActionState, _Forms] = {
+    "settled": _Forms(
         _done("paid|applied|added|deposited|completed?|settled|done", _OWED),
         _done("repaid|returned|paid back|paid to you|put back", rf"(?:{_OWED}|{_CASH})"),
         rf"(?:{_OWED}|money|funds){_NEAR} (?:is|are|should (?:now|already) be) {_HOME}",
         rf"{_CASH}{_NEAR} (?:is|are) back {_HOME}",
         rf"{_OWED}{_NEAR} ha(?:s|ve) (?:gone through|cleared|landed|reached)",
         rf"{_HAVE} (?:paid you|put{_NEAR} {_HOME})",
+        cues="paid|applied|added|deposited|complete|settled|done|returned|put|in your|on your"
+        "|into your|gone|cleared|landed|reached",
     ),
-    "issued": _any(
+    "issued": _Forms(
         _done("issued|sent|processed|initiated|transferred|released|given|made", _OWED),
         _done("sent back|sent you|reversed|released|transferred back", rf"(?:{_CASH}|payment)"),
         _done("sent|transferred", "your money"),
@@ -89,8 +102,10 @@ _SAID_DONE: dict[ActionState, re.Pattern[str]] = {
         rf"^(?:{_BACK}) in full",
         rf"(?:{_GIVEN}|{_CASH}|{_NEW}){_NEAR}(?:'s| is| are) on (?:its|their|the) way",
         rf"(?:{_HAVE}|\bbeen|\bwas|\bwere) (?:{_BACK})\b",
+        cues="issued|sent|processed|initiated|transferred|released|given|made|reversed|shipped"
+        f"|dispatched|posted|went|gone|put|way|{_BACK}",
     ),
-    "approved": _any(
+    "approved": _Forms(
         _done("approved|accepted|authori[sz]ed|granted|agreed|signed off|okayed", _ASKED),
         _done("confirmed|arranged|organi[sz]ed|booked|sorted(?: out)?|set up|put through", _GIVEN),
         _done("cancell?ed", "(?:order|subscription|account|plan|it|that)"),
@@ -100,6 +115,9 @@ _SAID_DONE: dict[ActionState, re.Pattern[str]] = {
         rf"\b(?:it|this|that){_BEEN} approved|\bconsider (?:it|this|that) (?:{_BACK}|approved)",
         rf"\bhere(?:'s| is) (?:an?|your){_OBJECT} {_OWED}",
         rf"\bplease accept{_NEAR} (?:{_OWED}|{_SUM})",
+        cues="approved|accept|authori|granted|agreed|signed|okayed|confirmed|arranged|organi|booked"
+        "|sorted|set up|put|cancel|waived|written|wrote|removed|dropped|changed|updated|consider"
+        "|here",
     ),
 }
 # Any other verb that takes a refund as its object gives it.
@@ -107,7 +125,7 @@ _WEIGHS = (
     r"(?:look|check|ask|request|chase|consider|review|discuss|need|see|find|keep|note|mention|pass"
     r"|raise|forward|escalate|explain|track|trace|calculate|work|cancel|be|have|not|never)\b"
 )
-_SAID_TO_COME = _any(
+_SAID_TO_COME = _Forms(
     rf"{_WILL} (?:refund|credit|reimburse|compensate|repay|waive|write off|pay you)\b",
     rf"{_WILL} (?!{_WEIGHS})\w+{_OBJECT} (?:{_GIVEN}|{_CASH} back)(?!\w)",
     rf"{_WILL} (?:issue|send|pay|give|offer|transfer|deduct|take off){_OBJECT} {_SUM}",
@@ -133,6 +151,9 @@ _SAID_TO_COME = _any(
     rf"(?:{_GIVEN}|money|funds){_NEAR} (?:will|should) (?:reach|arrive|appear|show|land|hit"
     r"|follow|go (?:back|out|through)|ship)",
     rf"{_OWED} is guaranteed|\bguarantee{_OBJECT} {_OWED}",
+    cues="'ll|will|shall|should|can|'d|would|promise|agree|decided|going|happy|glad|pleased|able to"
+    "|let me|refunding|crediting|reimbursing|waiving|issuing|processing|sending|giving|offering"
+    "|arranging|applying|being|expect|getting|entitled|owe|due|won't|on us|on the house|guarantee",
 )
 
 _AFTER = r"\b(?:once|if|when|until|unless|after|whether|as soon as|provided|before|should it)\b"
@@ -174,24 +195,16 @@ def kinds_in(text: str) -> frozenset[str]:
     return frozenset(kind for kind, words in KINDS.items() if re.search(rf"\b(?:{words})\b", text))
 
 
-def _asserts(pattern: re.Pattern[str], clause: str) -> re.Match[str] | None:
-    for match in pattern.finditer(clause):
-        if not _DENIED.search(match[0]) and not _NONE_OF.search(clause, 0, match.start()):
-            return match
-    return None
-
-
 def _state(clause: str, awaits_approval: bool) -> ActionState | None:
     if _GENERAL.search(clause):
         return None
-    for state, pattern in _SAID_DONE.items():
-        match = _asserts(pattern, clause)
+    for state, forms in _SAID_DONE.items():
+        match = forms.asserted_in(clause)
         if match and not (awaits_approval and _HABIT.search(match[0])):
             return state
-    return "approved" if not awaits_approval and _asserts(_SAID_TO_COME, clause) else None
+    return "approved" if not awaits_approval and _SAID_TO_COME.asserted_in(clause) else None
 
 
-@lru_cache(maxsize=2048)
 def find_promise(sentence: str) -> Promise | None:
     """The furthest state that the sentence puts an action in. What will happen needs approval."""
     text = plain(sentence).lower()

@@ -5,7 +5,8 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 from triage_gate.decisions import LAST_RESORT, decide
-from triage_gate.draft_checks import DraftChecks, Grounds
+from triage_gate.draft_checks import DraftChecks
+from triage_gate.grounds import Grounds
 from triage_gate.routing import Router, RuleError
 from triage_schemas import topics
 from triage_schemas.base import Reason
@@ -51,7 +52,7 @@ class Gate:
         scope, verdict = Scope(self._profile, ticket), ticket.verdict
         if late := [reason for reason in ticket.failures if reason not in verdict.reasons]:
             return self.rescue(ticket, late[0])
-        own = [s for draft in ticket.drafts if draft.author == "template" for s in draft.sentences]
+        own = next((draft.sentences for draft in ticket.drafts if draft.author == "template"), ())
         known = ticket.message.sender, scope.fields, ticket.receipts, ticket.facts
         grounds = Grounds(*known, verdict.actions, worded=own)
         rejected: list[Caution] = []
