@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Coroutine
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +20,15 @@ _TRACER = trace.get_tracer("triage")
 _BATCH = 128
 _PROBE_WAIT = 1.0  # seconds in which a server that is back will have answered
 _Waiting = tuple[dict[str, Any], "asyncio.Future[Any]"]
+
+
+def _span_in_batch(tool: str) -> AbstractContextManager[object]:
+    """The SDK's span for a batch stands in only one of its tickets' traces."""
+    if not trace.get_current_span().is_recording():
+        return nullcontext()
+    return _TRACER.start_as_current_span(
+        f"batched {tool}", record_exception=False, set_status_on_exception=False
+    )
 
 
 class Caller:
@@ -61,10 +70,7 @@ class Caller:
             await self._require_recovery(tool, arguments)
         if batch_tool := self._batch_tool:
             try:
-                # The SDK's span for a batch stands in only one of its tickets' traces.
-                with _TRACER.start_as_current_span(
-                    f"batched {tool}", record_exception=False, set_status_on_exception=False
-                ):
+                with _span_in_batch(tool):
                     return await self._in_batch(batch_tool, {"tool": tool, "arguments": arguments})
             except ToolFailureError as failure:
                 if failure.is_outage:

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 from mcp import Client, MCPError, StdioServerParameters
-from mcp.client.oauth import BearerAuth
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 from mcp_types import Tool
 from pydantic import ValidationError
@@ -31,6 +30,8 @@ def client_for(profile: Profile, settings: ToolSettings) -> Callable[[], Client]
     """A URL, else the profile's command, else the demo server in this process."""
     server = profile.config.server
     if url := settings.mcp_url or server.url:
+        from mcp.client.oauth import BearerAuth  # slow to import, and only HTTP needs it
+
         auth = BearerAuth(settings.mcp_token) if settings.mcp_token else None
         return lambda: Client(url, auth=auth, keep_open_on_network_error=True, **_OPTIONS)
     if server.command:

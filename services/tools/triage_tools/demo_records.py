@@ -1,12 +1,13 @@
 """A profile's `records.json`, and the tools that its `server.yaml` defines over it."""
 
-import json
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from pydantic import RootModel
+from pydantic_core import from_json
 
 from triage_shared.errors import UserError
 from triage_shared.expressions import Expression
@@ -38,11 +39,13 @@ class DemoRecords:
             raise ProfileError(folder, problems)
         self.tools = tools.root
         try:
-            self._tables: dict[str, list[Row]] = json.loads(read_text(folder / "records.json"))
+            # Unlike `json`, this shares equal strings, which halves a large file's memory.
+            self._tables: dict[str, list[Row]] = from_json(read_text(folder / "records.json"))
         except FileNotFoundError:
             raise ProfileError(folder, ["records.json: the file is missing"]) from None
-        except json.JSONDecodeError as error:
-            raise ProfileError(folder, [f"records.json:{error.lineno}: {error.msg}"]) from None
+        except ValueError as error:
+            problem = re.sub(r"(.*) at line (\d+) column \d+", r"\2: \1", str(error))
+            raise ProfileError(folder, [f"records.json:{problem}"]) from None
         if not isinstance(self._tables, dict):
             raise ProfileError(folder, ['records.json:1: must be tables, as in {"orders": [...]}'])
         self._indexes: dict[tuple[str, ...], dict[tuple[Any, ...], list[Row]]] = {}
