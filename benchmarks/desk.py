@@ -6,12 +6,15 @@ python -m benchmarks.desk [--tickets N]
 import argparse
 import asyncio
 import json
+import multiprocessing
 import random
 import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import httpx2
@@ -37,6 +40,7 @@ from triage_shared.records import Record
 from triage_shared.settings import Settings
 
 _REQUESTS = 200
+_TIMED = 5000  # the last tickets are stored by one process, as one desk would
 
 
 async def real_decisions(profile: Profile) -> list[Decision]:
@@ -46,10 +50,10 @@ async def real_decisions(profile: Profile) -> list[Decision]:
         return await decide(steps, [accept(Record(topics.INBOUND, value)) for value in tickets])
 
 
-def varied(decisions: list[Decision], count: int) -> Iterator[Decision]:
+def varied(decisions: list[Decision], count: int, numbers: range) -> Iterator[Decision]:
     """Each is a ticket of its own, and a customer has about two."""
     start = datetime.now(UTC) - timedelta(seconds=20 * count)
-    for n in range(count):
+    for n in numbers:
         model = decisions[n % len(decisions)]
         yield model.model_copy(
             update={
@@ -69,6 +73,23 @@ async def fill(desk: Desk, decisions: Iterator[Decision]) -> list[str]:
         return [await take_decision(desk, decision) for decision in decisions]
 
     return [ref for refs in await asyncio.gather(*(take() for _ in range(32))) for ref in refs]
+
+
+def fill_apart(settings: Settings, models: list[Decision], count: int, part: range) -> list[str]:
+    async def run() -> list[str]:
+        async with open_desk(open_profile("store"), settings) as desk:
+            return await fill(desk, varied(models, count, part))
+
+    return asyncio.run(run())
+
+
+def fill_on_two_cores(settings: Settings, models: list[Decision], count: int) -> list[str]:
+    """All but the timed tickets."""
+    untimed = range(count)[:-_TIMED]
+    halves = untimed[: len(untimed) // 2], untimed[len(untimed) // 2 :]
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        first, second = pool.map(partial(fill_apart, settings, models, count), halves)
+    return first + second
 
 
 async def used_memory(desk: Desk) -> int:
@@ -114,9 +135,12 @@ async def measure(count: int, folder: Path, env: dict[str, str]) -> None:
     decisions = await real_decisions(profile)
     settings = Settings(redis_url=env["TRIAGE_REDIS_URL"], topic_prefix=env["TRIAGE_TOPIC_PREFIX"])
     async with open_desk(profile, settings) as desk:
-        empty, started = await used_memory(desk), time.perf_counter()
-        refs = await fill(desk, varied(decisions, count))
-        print(f"{count:,} tickets stored, {count / (time.perf_counter() - started):,.0f} a second")
+        empty = await used_memory(desk)
+        refs = await asyncio.to_thread(fill_on_two_cores, settings, decisions, count)
+        last, started = range(len(refs), count), time.perf_counter()
+        refs += await fill(desk, varied(decisions, count, last))
+        rate = len(last) / (time.perf_counter() - started)
+        print(f"{count:,} tickets stored, the last {len(last):,} at {rate:,.0f} a second")
         print(f"{(await used_memory(desk) - empty) / count / 1000:.1f} kB of Redis for each")
         with Fleet(folder, env) as fleet:
             fleet.start("desk")

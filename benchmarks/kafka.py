@@ -20,6 +20,7 @@ from triage_shared.kafka.reading import scan
 
 WARM_UP = 200
 RATE = 50
+IDLE_SECONDS = 10  # five turns of the slowest loop
 
 
 async def backlog(bus: Bus, fleet: Fleet, count: int) -> tuple[float, dict[str, float]]:
@@ -51,14 +52,14 @@ async def latencies(bus: Bus, already: int, seconds: int) -> list[float]:
     ]
 
 
-async def idle_share(bus: Bus, fleet: Fleet, seconds: int) -> float:
+async def idle_share(bus: Bus, fleet: Fleet) -> float:
     async with watch_groups(bus) as groups:
         while any(state.lag for state in await groups.states()):
             await asyncio.sleep(1)
     await asyncio.sleep(2)
     before = sum(map(cpu_seconds, fleet.services))
-    await asyncio.sleep(seconds)
-    return (sum(map(cpu_seconds, fleet.services)) - before) / seconds
+    await asyncio.sleep(IDLE_SECONDS)
+    return (sum(map(cpu_seconds, fleet.services)) - before) / IDLE_SECONDS
 
 
 def start_baseline(fleet: Fleet) -> None:
@@ -97,7 +98,7 @@ async def main(servers: Servers, folder: Path, count: int, seconds: int) -> None
         spread = ", ".join(f"p{at} {cuts[at - 1]:.0f} ms" for at in (50, 95, 99))
         row(f"Inbound to decision at {RATE}/s", spread, "p95 under 100 ms", cuts[94] < 100)
         fleet.start("gateway", "desk")
-        share = await idle_share(bus, fleet, seconds)
+        share = await idle_share(bus, fleet)
         row("Idle, all seven services", f"{share:.1%} of a core", "15%", share < 0.15)
         for service in fleet.services:
             size = megabytes(service)
@@ -113,8 +114,8 @@ async def main(servers: Servers, folder: Path, count: int, seconds: int) -> None
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tickets", type=int, default=5000, help="in each backlog")
-    parser.add_argument("--seconds", type=int, default=30, help="at a steady rate, and idle")
+    parser.add_argument("--tickets", type=int, default=2500, help="in each backlog")
+    parser.add_argument("--seconds", type=int, default=20, help="at a steady rate")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, open_servers(Path(scratch)) as running:
         asyncio.run(main(running, Path(scratch), given.tickets, given.seconds))

@@ -13,7 +13,8 @@ from triage_schemas import topics
 from triage_shared.kafka.bus import BusError
 from triage_shared.records import Record
 
-RATE = 110  # tickets a second: about what two cores carry beside the brokers
+RATE = 110  # tickets a second, whatever the backlog; three times as many while there is none
+_KEEPING_UP = 20  # refund requests that are not yet reviewed, so about 200 tickets under way
 _ORDER = "LF-227522"  # not yet shipped, so it may be cancelled for a full refund
 
 
@@ -80,8 +81,9 @@ class Load:
         self.accepted.update(record.key.decode() for record in records)
 
     async def flow(self, fault, count, least_seconds):
-        """Bursts, twice a second, so that a blow is likely to find batches in hand."""
-        start, bursts = time.monotonic(), int(2 * max(least_seconds, count / RATE))
+        """Bursts, at least twice a second, so that a blow is likely to find batches in hand."""
+        due, bursts = time.monotonic(), int(2 * max(least_seconds, count / RATE))
+        quick = max(least_seconds / bursts, 1 / 6)
         for burst in range(bursts):
             size = count * (burst + 1) // bursts - count * burst // bursts
             batch = {
@@ -91,7 +93,8 @@ class Load:
                 )
                 for number, ticket in islice(self._source, size)
             }
-            await asyncio.sleep(start + burst / 2 - time.monotonic())
+            await asyncio.sleep(due - time.monotonic())
+            due += quick if self.refunds.qsize() < _KEEPING_UP else 1 / 2
             await self.send(list(batch.values()))
             for number, record in batch.items():
                 if number % 10 == 4:

@@ -39,15 +39,15 @@ async def freeze(stack, load):
         for name in ("gateway", "desk", "gate")
     ]
     await stack.ready(*others)
-    while True:
+    for rounds in itertools.count(1):
         for number, pause in ((signal.SIGSTOP, stack.session_seconds + 1.5), (signal.SIGCONT, 1)):
             for service in stack.services.values():
                 service.send_signal(number)
             await asyncio.sleep(pause)
         if not load.flowing:
-            break
+            await _stop(others)
+            return f"{rounds}×"
         await asyncio.sleep(2 * stack.session_seconds)
-    await _stop(others)
 
 
 async def _stop(services):
@@ -57,18 +57,18 @@ async def _stop(services):
 
 async def scale(stack, load):
     """Replicas added and removed"""
-    while True:
+    for rounds in itertools.count(1):
         others = [stack.replica(name) for name in STAGE_SERVICES]
         await stack.ready(*others)
         await asyncio.sleep(stack.session_seconds / 2)
         await _stop(others)
         if not load.flowing:
-            return
+            return f"{rounds}×"
 
 
 async def terminate(stack, load):
     """SIGTERM to every service"""
-    while True:
+    for rounds in itertools.count(1):
         stack.exits.clear()
         for service in stack.services.values():
             service.send_signal(signal.SIGTERM)
@@ -76,5 +76,5 @@ async def terminate(stack, load):
         assert {status for _, status in stack.exits} == {0}, stack.exits
         await stack.ready()
         if not load.flowing:
-            return "each exited with status 0"
+            return f"{rounds}×; each exited with status 0"
         await asyncio.sleep(stack.session_seconds)

@@ -1,6 +1,7 @@
 """Faults of Kafka, Redis and the MCP server."""
 
 import asyncio
+import itertools
 import signal
 from contextlib import suppress
 
@@ -50,7 +51,7 @@ async def leader(stack, load):
 async def redis(stack, load):
     """Redis killed, full, and with its scripts flushed"""
     pause = stack.session_seconds / 2
-    while True:
+    for rounds in itertools.count(1):
         async with Redis.from_url(stack.redis.url) as client:
             await client.script_flush()
             await asyncio.sleep(pause / 2)
@@ -62,7 +63,7 @@ async def redis(stack, load):
         await asyncio.sleep(pause)
         await _each("start", [stack.redis])
         if not load.flowing:
-            return
+            return f"{rounds}×"
         await asyncio.sleep(3 * pause)
 
 

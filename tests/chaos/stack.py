@@ -84,8 +84,8 @@ class Stack:
             waiting, tries = None, 0
             while lags := {s.group.name: s.lag for s in await groups.states() if s.lag}:
                 waiting, tries = lags, tries + 1 if lags == waiting else 0
-                assert tries < 600, f"the pipeline is stuck: {lags}"
-                await asyncio.sleep(0.2)
+                assert tries < 240, f"the pipeline is stuck: {lags}"
+                await asyncio.sleep(0.5)
 
     async def supervise(self):
         while True:
