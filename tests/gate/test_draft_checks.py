@@ -187,7 +187,7 @@ def test_without_the_model_a_rewording_is_flagged_not_passed(refund, monkeypatch
     [
         ("We have refunded you.", "unapproved_promise"),
         ("It takes 3 days.", "unsourced_fact"),
-        ("See rule H12.", "internal_wording"),
+        ("See rule H19.", "internal_wording"),
         ("Ask eve@example.test.", "foreign_data"),
     ],
 )
