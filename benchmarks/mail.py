@@ -8,11 +8,13 @@ import random
 import statistics
 import subprocess
 import tempfile
+import textwrap
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from email.message import EmailMessage
 from pathlib import Path
+from typing import Any
 
 import psutil
 import pypdf
@@ -37,13 +39,16 @@ from triage_shared.records import Record
 from triage_shared.settings import Settings
 
 LINE = "The parcel for order LF-100234 came on Friday, and one of the cups was chipped.\n"
-SCANS = 20
+SCANS, TURNS = 20, 3
+LARGE, LARGE_FILE = 25_000_000, 18_500_000  # base64 adds a third
 
 
-def mail(text: str = LINE, subtype: str = "plain", files: Sequence[bytes] = ()) -> Record:
+def mail(
+    text: str = LINE, subtype: str = "plain", files: Sequence[bytes] = (), **options: Any
+) -> Record:
     message = EmailMessage()
     message["From"], message["Subject"] = "ana@example.test", "Cups"
-    message.set_content(text, subtype)
+    message.set_content(text, subtype, **options)
     for number, content in enumerate(files):
         message.add_attachment(content, "application", "octet-stream", filename=f"file-{number}")
     return to_record(message.as_bytes(), {topics.CONTENT_TYPE_HEADER: topics.RAW_MAIL})
@@ -59,11 +64,18 @@ def receipt(pages: int = 1) -> bytes:
     return saved.getvalue()
 
 
-def scanned_page(number: int) -> bytes:
-    page, saved = Image.new("1", (1654, 2339), "white"), io.BytesIO()
-    text = f"Page {number}\n{LINE * 30}"
+def letter_page(seed: int) -> Image.Image:
+    """Thirty lines of customers' words on A4, at 200 dots an inch."""
+    words = " ".join(ticket["body"] for ticket in tickets(30, seed))
+    text = "\n".join(textwrap.wrap(words, 80, max_lines=30))
+    page = Image.new("L", (1654, 2339), "white")
     ImageDraw.Draw(page).multiline_text((120, 150), text, "black", ImageFont.load_default(34))
-    page.save(saved, "PDF", resolution=200)
+    return page
+
+
+def saved_as(kind: str, image: Image.Image, **options: Any) -> bytes:
+    saved = io.BytesIO()
+    image.save(saved, kind, **options)
     return saved.getvalue()
 
 
@@ -108,8 +120,9 @@ def cost_and_growth(count: int) -> None:
     row("Text of a one-page PDF", f"PDFium {ours:.2f} ms, pypdf {other:.2f} ms")
 
 
-def peak_megabytes(path: Path, record: Record) -> float:
+def peak_megabytes(folder: Path, record: Record) -> float:
     """Of `triage run` and its workers together."""
+    path = folder / ("mail.eml" if record.headers else "ticket.json")
     path.write_bytes(record.value)
     run = psutil.Popen([*TRIAGE, "run", path, "-p", "store", "--json"], stdout=subprocess.DEVNULL)
     peak = 0
@@ -124,41 +137,82 @@ def peak_megabytes(path: Path, record: Record) -> float:
     return peak / 1e6
 
 
-def memory(folder: Path) -> None:
+def _filled(text: str, size: int = LARGE) -> str:
+    """One emoji makes Python keep four bytes for every letter."""
+    return "😀\n" + text * (size // len(text.encode()))
+
+
+def _pdf_with_film() -> bytes:
     writer, saved = pypdf.PdfWriter(clone_from=io.BytesIO(receipt())), io.BytesIO()
-    writer.add_attachment("film", random.Random(0).randbytes(18_500_000))
+    writer.add_attachment("film", random.randbytes(LARGE_FILE))
     writer.write(saved)
-    path = folder / "mail.eml"
-    plain = min(peak_megabytes(path, mail()) for _ in range(2))  # the first run may train
-    large = {"PDF": mail(files=[saved.getvalue()]), "body": mail("a b\n" * 6_250_000)}
-    for name, record in large.items():
-        more = peak_megabytes(path, record) - plain
-        row(f"More memory for a 25 MB mail, all {name}", f"{more:.0f} MB", "300 MB", more < 300)
+    return saved.getvalue()
 
 
-async def p95(bus: Bus, seed: int, count: int, already: int) -> float:
-    """Milliseconds from inbound to decision. `already` counts the other tickets on the topics."""
+def _photo() -> bytes:
+    size = (8000, 6000)
+    grainy = Image.blend(letter_page(0).resize(size), Image.effect_noise(size, 40), 0.25)
+    return saved_as("JPEG", grainy.convert("RGB"), quality=86)
+
+
+LARGE_MAILS: dict[str, Callable[[], Record]] = {
+    "short lines": lambda: mail(_filled("a b\n")),
+    "short quoted lines": lambda: mail("Hello\n" + _filled("> ab\n")),
+    "flowed lines": lambda: mail(_filled("ab\n"), params={"format": "flowed"}),
+    "one line": lambda: mail(_filled("ab "), cte="8bit"),
+    "Cyrillic": lambda: mail(_filled("Посылка пришла в пятницу.\n")),
+    "base64": lambda: mail(_filled(LINE, LARGE_FILE), cte="base64"),
+    "quoted-printable": lambda: mail(_filled(LINE), cte="quoted-printable"),
+    "HTML": lambda: mail(_filled("<div><b>ab\n"), "html"),
+    "JSON": lambda: next(records([{"id": "J", "from": "ana@example.test", "body": _filled(LINE)}])),
+    "a body and a text file": lambda: mail(
+        _filled("ab.\n", LARGE // 2), files=[_filled("ab.\n", LARGE_FILE // 2).encode()]
+    ),
+    "300 files": lambda: mail(files=[random.randbytes(LARGE_FILE // 300) for _ in range(300)]),
+    "a PDF": lambda: mail(files=[_pdf_with_film()]),
+    "a photo of 48 megapixels": lambda: mail(files=[_photo()]),
+}
+
+
+def memory(folder: Path) -> None:
+    plain = min(peak_megabytes(folder, mail()) for _ in range(2))  # the first run may train
+    for name, make in LARGE_MAILS.items():
+        more = peak_megabytes(folder, make()) - plain
+        row(f"More memory for a 25 MB mail: {name}", f"{more:.0f} MB", "300 MB", more < 300)
+
+
+async def waits(bus: Bus, seed: int, count: int, scans: Sequence[Record] = ()) -> list[float]:
+    """Milliseconds from inbound to decision, of the plain tickets sent while scans waited."""
+    before = len([record async for record in scan(bus, topics.DECISIONS)])
+    await bus.publish(scans)
     due = await publish_at(bus, records(tickets(count, seed)), RATE)
-    await decided(bus, already + count)
-    taken = [
-        (record.timestamp.timestamp() - due[record.key]) * 1000
-        async for record in scan(bus, topics.DECISIONS)
-        if record.key in due and not json.loads(record.value)["attachments"]
+    await decided(bus, before + len(scans) + count)
+    done = {record.key: record async for record in scan(bus, topics.DECISIONS)}
+    end = max((done[one.key].timestamp.timestamp() for one in scans), default=time.time())
+    return [
+        (done[key].timestamp.timestamp() - sent) * 1000
+        for key, sent in due.items()
+        if sent < end and not json.loads(done[key].value)["attachments"]
     ]
-    return statistics.quantiles(taken, n=20)[-1]
 
 
 async def scans_in_the_queue(folder: Path, count: int) -> None:
-    scans = [mail(files=[scanned_page(number)]) for number in range(SCANS)]
+    """Runs with scans and without take turns, so that the machine's drift falls on both."""
+    alone: list[float] = []
+    behind: list[float] = []
     with open_servers(folder) as servers:
         async with installation(servers, folder / "services") as (bus, fleet):
             fleet.start(*STAGE_SERVICES)
-            await p95(bus, 1, count, 0)  # warms up
-            alone = await p95(bus, 2, count, count)
-            await bus.publish(scans)
-            beside = await p95(bus, 3, count, 2 * count + SCANS)
-    result = f"{alone:.0f} ms alone, {beside:.0f} ms behind {SCANS} scans"
-    row(f"p95 of plain tickets at {RATE}/s", result, "under 2×", beside < 2 * alone)
+            await waits(bus, 0, count)  # warms up
+            for turn in range(1, TURNS + 1):
+                pages = (letter_page(turn * SCANS + number) for number in range(SCANS))
+                scans = [mail(files=[saved_as("PDF", page, resolution=200)]) for page in pages]
+                alone += await waits(bus, 2 * turn, count)
+                behind += await waits(bus, 2 * turn + 1, count, scans)
+    first, second = (statistics.quantiles(taken, n=20)[-1] for taken in (alone, behind))
+    result = f"{first:.0f} ms alone, {second:.0f} ms behind {SCANS} scans"
+    measure = f"p95 of {len(alone):,} and {len(behind):,} plain tickets at {RATE}/s"
+    row(measure, result, "under 2×", second < 2 * first)
 
 
 if __name__ == "__main__":

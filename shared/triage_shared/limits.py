@@ -17,3 +17,7 @@ class Limits(Environment):
     max_ocr_pages: PositiveInt = Field(20, description="Scanned pages and photos in one ticket.")
     max_ticket_seconds: PositiveFloat = Field(60, description="To read one ticket's files.")
     max_worker_bytes: PositiveInt = Field(1024 * MB, description="Memory of one PDF or OCR worker.")
+
+    @property
+    def max_unpacked_bytes(self) -> int:
+        return 2 * self.max_message_bytes

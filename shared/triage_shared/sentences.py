@@ -1,6 +1,7 @@
 """Splits mail into sentences, the unit that is scored, marked and checked."""
 
 import re
+from collections.abc import Iterator
 
 _BREAK = re.compile(
     r"""(?<=[.!?…])(?<!\b[Nn]o\.)(?<!\b[AaFf][pl]t\.)(?<!\b[MD]r\.)(?<!\bMrs\.)(?<!e\.g\.)[)"'”’]*\s+
@@ -13,14 +14,23 @@ _LONGEST = 400
 _PIECE = re.compile(rf"\S.{{0,{_LONGEST}}}(?=\s|$)|\S{{1,{_LONGEST}}}", re.DOTALL)
 
 
+def _spans(text: str) -> Iterator[tuple[int, int]]:
+    start = 0
+    for gap in _BREAK.finditer(text):
+        for piece in _PIECE.finditer(text, start, gap.start()):
+            yield piece.span()
+        start = gap.end()
+    for piece in _PIECE.finditer(text, start):
+        yield piece.span()
+
+
 def sentence_spans(text: str) -> list[tuple[int, int]]:
     """Where each sentence starts and ends. An endless one is cut at spaces; nothing is dropped."""
-    spans, start = [], 0
-    for end, following in [*(m.span() for m in _BREAK.finditer(text)), (len(text), 0)]:
-        spans += [piece.span() for piece in _PIECE.finditer(text, start, end)]
-        start = following
-    return spans
+    return list(_spans(text))
 
 
 def split_sentences(text: str) -> list[str]:
-    return [" ".join(text[start:end].split()) for start, end in sentence_spans(text)]
+    """Equal sentences share one string, as a long text may repeat one a million times."""
+    seen: dict[str, str] = {}
+    sentences = (" ".join(text[start:end].split()) for start, end in _spans(text))
+    return [seen.setdefault(sentence, sentence) for sentence in sentences]

@@ -4,6 +4,7 @@ import io
 import compressed_rtf
 import pypdf
 import pytest
+from PIL import ExifTags, Image, ImageOps
 from pypdf.generic import ArrayObject, DictionaryObject, NameObject, TextStringObject
 
 from tests.extractor import builders
@@ -28,6 +29,7 @@ from triage_shared.settings import Settings
 WORDS = "Receipt for order LF-100300"
 RECEIPT = pdf(WORDS)
 RTF = rb"{\rtf1\ansi Receipt for order {\b LF-}100300\par}"
+SLOW_LANES = [topics.INBOUND_SLOW, topics.EXTRACTED_SLOW]
 NEXT_FILE = (2, 0x69002, bytes(14))
 
 
@@ -141,6 +143,24 @@ def test_an_unreadable_file_says_why_and_costs_no_other(extract, content, proble
     assert (orders(ticket), ticket.failures) == ({"LF-100300"}, ())
 
 
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF"])
+def test_a_photo_is_turned_as_its_camera_says(read, kind):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 2  # mirrored, which no turning would mend
+    photo, saved = ImageOps.mirror(Image.open(io.BytesIO(picture(WORDS)))), io.BytesIO()
+    photo.save(saved, kind, exif=exif)
+    assert read(with_files(file("a", saved.getvalue()))).passages[0].text == WORDS
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "LA", "P"])
+def test_black_words_on_a_clear_ground_are_read(read, mode):
+    ink = ImageOps.invert(Image.open(io.BytesIO(picture(WORDS))))
+    clear, saved = Image.new("RGBA", ink.size), io.BytesIO()
+    clear.putalpha(ink)
+    clear.convert(mode).save(saved, "PNG")
+    assert read(with_files(file("a", saved.getvalue()))).passages[0].text == WORDS
+
+
 def test_a_photo_without_words_is_no_problem(read):
     message = read(with_files(file("lid.png", picture(""))))
     assert (message.attachments[0].problem, message.passages) == (None, ())
@@ -156,10 +176,10 @@ def test_without_tesseract_a_scan_says_why_it_was_not_read(extract_with, monkeyp
     ("raw", "route"),
     [
         (with_files(file("r.pdf", RECEIPT)), [topics.EXTRACTED]),
-        (with_files(file("s.pdf", scan(WORDS))), [topics.INBOUND_SLOW, topics.EXTRACTED]),
-        (with_files(file("r.pdf", pdf(*"abcdefghijk"))), [topics.INBOUND_SLOW, topics.EXTRACTED]),
+        (with_files(file("s.pdf", scan(WORDS))), SLOW_LANES),
+        (with_files(file("r.pdf", pdf(*"abcdefghijk"))), SLOW_LANES),
         (mail("word " * 5000), [topics.EXTRACTED_SLOW]),
-        (mail("word " * 120_000), [topics.INBOUND_SLOW, topics.EXTRACTED_SLOW]),
+        (mail("word " * 120_000), SLOW_LANES),
     ],
     ids=["receipt", "scan", "many pages", "long", "large"],
 )

@@ -1,3 +1,5 @@
+import os
+import tracemalloc
 import zlib
 
 import psutil
@@ -17,7 +19,9 @@ from tests.extractor.builders import (
     stream,
     with_files,
 )
+from triage_extractor import workers
 from triage_schemas.base import Reason
+from triage_shared.sentences import split_sentences
 
 HAZARD = "The heater caught fire."
 FILLER = "All was well that day.\n" * 400
@@ -137,6 +141,67 @@ def test_a_worker_is_replaced_when_killed_and_ends_with_its_lane(extract_with):
     assert HAZARD in all_text(extract(raw).message)
     extract.close()
     assert set(psutil.Process().children()) <= before
+
+
+def test_the_slow_lanes_worker_gives_way_to_every_other_process(extract_with, monkeypatch):
+    monkeypatch.setattr(workers, "_IDLE_START_SECONDS", 600)
+    before = set(psutil.Process().children())
+    extract = extract_with(max_ticket_seconds=600)
+    extract.slow.extract(extract.arrival(with_files(file("a.pdf", pdf(HAZARD)))))
+    (worker,) = set(psutil.Process().children()) - before
+    assert worker.nice() == 19
+    if hasattr(os, "SCHED_IDLE"):
+        assert os.sched_getscheduler(worker.pid) == os.SCHED_IDLE
+
+
+def test_a_scan_is_still_read_when_no_idle_time_is_to_be_had(extract_with, monkeypatch):
+    monkeypatch.setattr(workers, "_IDLE_START_SECONDS", 1e-6)
+    ticket = extract_with()(with_files(file("a.png", picture(HAZARD))))
+    assert (ticket.failures, HAZARD in all_text(ticket.message)) == ((), True)
+
+
+LARGE = {
+    "short lines": lambda: mail("Note:\r\n😀" + "ab\r\n" * 6_000_000 + HAZARD),
+    "quoted lines": lambda: mail("😀\n" + "> ab\n" * 5_000_000 + HAZARD),
+    "flowed": lambda: mail(part("😀" + "ab\n" * 8_000_000 + HAZARD, "text/plain; format=flowed")),
+    "html": lambda: mail(html("😀" + "ab cd " * 4_000_000 + HAZARD)),
+    "text file": lambda: with_files(file("a", ("😀" + "ab\n" * 6_000_000 + HAZARD).encode())),
+}
+
+
+@pytest.mark.parametrize("name", LARGE)
+def test_a_25_mb_mail_is_read_in_little_memory(extract, name):
+    raw = LARGE[name]()
+    tracemalloc.start()
+    try:
+        message = extract(raw).message
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 160e6
+    assert all_text(message).endswith(HAZARD) or message.text.endswith(HAZARD)
+
+
+def test_words_amid_very_many_quoted_lines_are_kept(read):
+    quotes = "> All was well.\n" * 60_000
+    assert HAZARD in read(mail(f"Hello\n{quotes}{HAZARD}\n{quotes}")).text
+
+
+@pytest.mark.parametrize("charset", ["utf-8", "utf-16le", "shift_jis", "iso-2022-jp"])
+def test_a_long_text_loses_no_letter_where_its_pieces_meet(read, charset):
+    text = "a" + "荷物が届きません。" * 130_000
+    assert read(mail(part(text.encode(charset), f"text/plain; charset={charset}"))).text == text
+
+
+def test_a_large_sheet_loses_no_cell_where_its_pieces_meet(read):
+    cells = '<row><c r="A1" t="s"><v>7</v></c><c r="B1"><v>é&amp;1</v></c></row>' * 40_000
+    sheet = archive({"[Content_Types].xml": "", "xl/worksheets/sheet1.xml": cells})
+    (passage,) = read(with_files(file("a.xlsx", sheet))).passages
+    assert passage.text.split() == ["é&1"] * 40_000
+
+
+def test_a_repeated_sentence_is_held_once():
+    assert len(set(map(id, split_sentences("All was well.\n" * 1000)))) == 1
 
 
 def test_a_rescued_ticket_keeps_its_sender_and_words(extract):

@@ -41,6 +41,8 @@ def read_mailbox(value: str) -> Mailbox:
     """
     if not value or len(value) > _LONGEST_FIELD:
         return Mailbox()
+    if _ADDRESS.fullmatch(value) and value[0].isalnum() and value.isascii() and "=?" not in value:
+        return Mailbox(value.lower())  # the usual case in JSON
     readable = decode_words(value)
     found = addresses_in(_NAME_OR_COMMENT.sub(" ", value)) or addresses_in(readable)
     name = " ".join(_ADDRESS.sub("", _AROUND_NAME.sub("", readable)).split()).strip("',;:<>[] ")
@@ -49,7 +51,7 @@ def read_mailbox(value: str) -> Mailbox:
 
 def within(host: str, domains: Iterable[str]) -> bool:
     """Whether the host is one of the domains, or under one."""
-    return any(f".{host}".endswith(f".{domain.lower()}") for domain in domains)
+    return f".{host}".endswith(tuple([f".{domain.lower()}" for domain in domains]))
 
 
 def related(one: str, other: str) -> bool:

@@ -10,8 +10,8 @@ from triage_extractor.clamd import find_virus
 from triage_extractor.letters import File, open_mail, read_html
 from triage_extractor.parsers import Parsed
 from triage_extractor.settings import ExtractorSettings
-from triage_extractor.text import clean, decode, one_line, tidy
-from triage_extractor.workers import Worker
+from triage_extractor.text import clean, one_line, tidy
+from triage_extractor.workers import Workers
 
 _NOTHING_TO_READ = re.compile(
     r"application/(?:x-)?(?:pkcs7-signature|pgp-signature|pgp-keys|applefile)"
@@ -39,8 +39,8 @@ class Reading:
 class FileReader:
     """For one ticket."""
 
-    def __init__(self, settings: ExtractorSettings, worker: Worker, budget: Budget) -> None:
-        self._settings, self._worker, self._budget = settings, worker, budget
+    def __init__(self, settings: ExtractorSettings, workers: Workers, budget: Budget) -> None:
+        self._settings, self._workers, self._budget = settings, workers, budget
         self._waiting: deque[File] = deque()
 
     def read(self, files: list[File], open_them: bool) -> list[Reading]:
@@ -77,20 +77,21 @@ class FileReader:
 
     def _open(self, reading: Reading) -> None:
         budget, file, kind = self._budget, reading.file, reading.kind
+        blank = not file.content or file.content.isspace()
         if not (budget.spend("unpacked", len(file.content)) and budget.allow_depth(file.depth)):
             reading.problem = "It lies past the ticket's limits."
-        elif not file.content.strip():
+        elif blank:
             reading.problem = "The file is empty."
         elif kind == kinds.PDF:
             self._open_pdf(reading)
         elif kind in kinds.IMAGES:
-            self._take(reading, self._worker.run(budget, "image", file.content))
+            self._take(reading, self._workers.run(budget, "image", file.content))
         elif kind == kinds.ZIP:
             budget.need_slow_lane()
             room = budget.left("attachments"), budget.left("unpacked")
-            self._take(reading, self._worker.run(budget, "zip", file.content, *room))
+            self._take(reading, self._workers.run(budget, "zip", file.content, *room))
         elif kind == kinds.RTF:
-            self._take(reading, self._worker.run(budget, "rtf", file.content))
+            self._take(reading, self._workers.run(budget, "rtf", file.content))
         elif kind == kinds.MAIL:
             letter = open_mail(file.content, budget, file.depth + 1)
             reading.pages = [letter.subject, letter.body]
@@ -100,11 +101,11 @@ class FileReader:
         elif kind == kinds.HTML:
             reading.pages = [read_html(file.content, file.charset, budget, "file_text")]
         elif kind == kinds.TEXT:
-            self._take(reading, Parsed((decode(file.content, file.charset),)))
+            reading.pages = [clean(budget.decode("file_text", file.content, file.charset))]
         elif not _NOTHING_TO_READ.fullmatch(file.declared_type):
             reading.problem = "Triage does not read files of this kind."
         claims_pdf = reading.name.lower().endswith(".pdf")
-        if claims_pdf and kind in (kinds.TEXT, kinds.HTML, kinds.UNKNOWN) and file.content.strip():
+        if claims_pdf and kind in (kinds.TEXT, kinds.HTML, kinds.UNKNOWN) and not blank:
             reading.problem = "It is named as a PDF, but is none."
 
     def _take(self, reading: Reading, parsed: Parsed) -> None:
@@ -124,7 +125,7 @@ class FileReader:
             if budget.lane.fast
             else budget.left("pages")
         )
-        parsed = self._worker.run(budget, "pdf", reading.file.content, most)
+        parsed = self._workers.run(budget, "pdf", reading.file.content, most)
         if parsed.page_count > most:
             budget.need_slow_lane()
         self._take(reading, parsed)
@@ -142,7 +143,7 @@ class FileReader:
         elif mail.html:
             reading.pages = [read_html(mail.html, "", budget, "file_text")]
         elif mail.compressed_rtf:
-            self._take(reading, self._worker.run(budget, "rtf", mail.compressed_rtf, True))
+            self._take(reading, self._workers.run(budget, "rtf", mail.compressed_rtf, True))
         if mail.damaged:
             reading.problem = "Part of it is damaged."
 
@@ -153,7 +154,7 @@ class FileReader:
                 reading.problem = "It lies past the limit of scanned pages and photos."
                 return
             languages = self._settings.ocr_languages
-            parsed = self._worker.run(self._budget, job, reading.file.content, number, languages)
+            parsed = self._workers.run(self._budget, job, reading.file.content, number, languages)
             if parsed.problem:
                 reading.problem = parsed.problem
                 return

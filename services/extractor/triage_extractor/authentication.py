@@ -59,4 +59,6 @@ def judge(results: str, domain: str) -> Verdict:
 
 
 def authenticate(headers: Headers, host: str | None, domain: str) -> Verdict:
-    return judge(_own_results(headers, host.lower()), domain) if host else None
+    if not (host and "authentication-results" in headers):
+        return None
+    return judge(_own_results(headers, host.lower()), domain)

@@ -89,6 +89,7 @@ _UNSUBSCRIBE = re.compile(
     re.I | re.M,
 )
 _AUTO_FIELDS = ("x-autoreply", "x-autorespond", "x-autoresponder", "x-autoreply-from", "x-vacation")
+_PRECEDENCE_FIELDS = ("precedence", "x-precedence", "x-apple-action")
 _CAMPAIGN_FIELDS = ("feedback-id", "x-campaign", "x-campaignid", "x-campaign-id", "x-mc-user")
 _NEWS_SENDERS = ("news", "newsletter", "newsletters", "offers", "deals", "promotions")
 _LOOK = 4000
@@ -96,16 +97,15 @@ _LOOK = 4000
 
 def _declared_reply(letter: Letter) -> str | None:
     headers = letter.headers
+    if not headers.has_any(("auto-submitted", *_AUTO_FIELDS, *_PRECEDENCE_FIELDS)):
+        return None
     if headers.keyword("auto-submitted") == "auto-replied":
         return "It has the header Auto-Submitted: auto-replied."
     for name in _AUTO_FIELDS:
         if name in headers and headers.keyword(name) not in ("no", "false", "0"):
             return f"It has the header {name}."
     replies = ("auto_reply", "auto-reply", "vacation")
-    if any(
-        headers.keyword(name) in replies
-        for name in ("precedence", "x-precedence", "x-apple-action")
-    ):
+    if any(headers.keyword(name) in replies for name in _PRECEDENCE_FIELDS):
         return "Its headers mark it as an automatic reply."
     return None
 
@@ -145,7 +145,7 @@ def _bulk(letter: Letter, words: str, sender: Sender, no_reply: bool) -> str | N
         "a List-Unsubscribe header": direct and "list-unsubscribe" in headers,
         "a one-click unsubscribe header": direct and "list-unsubscribe-post" in headers,
         "a List-Id header": direct and "list-id" in headers,
-        "a campaign header": any(name in headers for name in _CAMPAIGN_FIELDS),
+        "a campaign header": headers.has_any(_CAMPAIGN_FIELDS),
         "a sender that takes no replies": no_reply or sender.mailbox.local in _NEWS_SENDERS,
     }
     found = [sign for sign, holds in signs.items() if holds]

@@ -1,15 +1,25 @@
 """What one ticket may still spend, and the limits that it went past."""
 
 import time
-from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from triage_extractor.text import PIECE, decode_in_pieces
 from triage_schemas.base import Reason, ReasonCode
 from triage_shared.limits import Limits
 
 Resource = Literal["parts", "attachments", "pages", "scans", "unpacked", "body", "file_text"]
 
+_LIMITS: dict[Resource, tuple[str, str]] = {
+    "parts": ("max_mime_parts", "MIME parts"),
+    "attachments": ("max_attachments", "attachments"),
+    "pages": ("max_text_pages", "PDF pages"),
+    "scans": ("max_ocr_pages", "scanned pages and photos"),
+    "unpacked": ("max_unpacked_bytes", "bytes of files, once unpacked"),
+    "body": ("max_body_bytes", "bytes of body text"),
+    "file_text": ("max_body_bytes", "bytes of text in its attachments"),
+}
 _LEAST_KEPT = 2000  # bytes at each end of a text, even when the limit is already spent
 
 
@@ -31,7 +41,8 @@ class Budget:
     def __init__(self, limits: Limits, lane: Lane) -> None:
         self.limits = limits
         self.lane = lane
-        self._spent: Counter[Resource] = Counter()
+        self.gives_way = not lane.fast
+        self._spent: dict[Resource, int] = {}
         self._failures: dict[str, ReasonCode] = {}
         self._seconds = min(limits.max_ticket_seconds, lane.seconds if lane.fast else float("inf"))
         self._deadline = time.monotonic() + self._seconds
@@ -47,47 +58,57 @@ class Budget:
         if self.lane.fast:
             raise TooSlowError
 
-    def _limit(self, resource: Resource) -> tuple[int, str]:
-        limits = self.limits
-        return {
-            "parts": (limits.max_mime_parts, "MIME parts"),
-            "attachments": (limits.max_attachments, "attachments"),
-            "pages": (limits.max_text_pages, "PDF pages"),
-            "scans": (limits.max_ocr_pages, "scanned pages and photos"),
-            "unpacked": (2 * limits.max_message_bytes, "bytes of files, once unpacked"),
-            "body": (limits.max_body_bytes, "bytes of body text"),
-            "file_text": (limits.max_body_bytes, "bytes of text in its attachments"),
-        }[resource]
-
     def left(self, resource: Resource) -> int:
-        return max(self._limit(resource)[0] - self._spent[resource], 0)
+        limit: int = getattr(self.limits, _LIMITS[resource][0])
+        return max(limit - self._spent.get(resource, 0), 0)
 
     def spend(self, resource: Resource, amount: int = 1) -> bool:
         """False, with the failure noted, if that passes the limit."""
-        self._spent[resource] += amount
-        limit, what = self._limit(resource)
-        if self._spent[resource] > limit:
-            self.fail(f"The message has more than {limit:,} {what}, so not all of it was read.")
-        return self._spent[resource] <= limit
+        spent = self._spent[resource] = self._spent.get(resource, 0) + amount
+        setting, what = _LIMITS[resource]
+        if spent <= (limit := getattr(self.limits, setting)):
+            return True
+        self.fail(f"The message has more than {limit:,} {what}, so not all of it was read.")
+        return False
 
     def clip(self, resource: Resource, text: str) -> str:
         """Past the limit, the start and the end are kept: a request or a hazard stands there."""
-        left, size = self.left(resource), len(text) if text.isascii() else len(text.encode())
-        if self.spend(resource, size):
+        if len(text) <= _LEAST_KEPT // 2:  # too short to be cut
+            self.spend(resource, len(text.encode()))
             return text
-        if size <= 2 * (half := max(left // 2, _LEAST_KEPT)):
-            return text
-        start, end = text[:half].encode()[:half], text[-half:].encode()[-half:]
-        return (start + b"\n[...]\n" + end).decode(errors="ignore")
+        return self._clip(resource, (text[at : at + PIECE] for at in range(0, len(text), PIECE)))
+
+    def decode(self, resource: Resource, data: bytes, charset: str) -> str:
+        """Clips as it goes."""
+        return self._clip(resource, decode_in_pieces(data, charset))
+
+    def _clip(self, resource: Resource, pieces: Iterable[str]) -> str:
+        room = max(self.left(resource), 2 * _LEAST_KEPT)
+        kept, size, half = bytearray(), 0, room // 2
+        for piece in map(str.encode, pieces):
+            kept += piece
+            size += len(piece)
+            if size > room:
+                del kept[half:-half]
+        self.spend(resource, size)
+        if size > room:
+            kept[half:half] = b"\n[...]\n"
+        return kept.decode(errors="ignore")
 
     def allow_depth(self, depth: int) -> bool:
         if depth > (limit := self.limits.max_mime_depth):
             self.fail(f"The message has more than {limit} levels, so not all of it was read.")
         return depth <= limit
 
-    def pause(self, seconds: float) -> None:
-        """Time that was not the ticket's doing, such as a worker's start."""
-        self._deadline += seconds
+    def pause_since(self, moment: float) -> None:
+        """The time since then was not the ticket's doing, as with a worker's start."""
+        self._deadline += time.monotonic() - moment
+
+    def seconds_to_give_way(self) -> float:
+        """For the first third of a ticket's time, the slow lane works at idle priority."""
+        if not self.gives_way:
+            return 0
+        return max(self._deadline - time.monotonic() - self._seconds * 2 / 3, 0)
 
     def seconds_for_job(self) -> float:
         """At most a third of the ticket's time, so that one file cannot cost the others theirs."""

@@ -56,8 +56,10 @@ def normalise(spec: FieldSpec, match: re.Match[str]) -> str | None:
         return _date(match.groupdict())
     groups = [group for group in match.groups() if group] or [match[0]]
     if spec.kind == "identifier":
-        parts = (str(_spelled(g)) if _IN_WORDS.fullmatch(g) else "".join(g.split()) for g in groups)
-        return spec.format.replace("{}", "".join(parts).upper())
+        parts = [
+            g if g.isdigit() or not _IN_WORDS.fullmatch(g) else str(_spelled(g)) for g in groups
+        ]
+        return spec.format.replace("{}", "".join("".join(parts).split()).upper())
     if (value := _number("".join(groups))) is None:
         return None
     return str(cents(value) if spec.kind == "amount" else value)

@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import chain
 
 from triage_extractor.field_values import normalise
-from triage_schemas.message import FieldValue, Message, Passage
+from triage_schemas.message import FieldValue, Message, Place
 from triage_shared.profile.model import Config, FieldSpec
 
 _CONTEXT = 70
@@ -24,13 +25,14 @@ def _plain(text: str) -> str:
 def _find(spec: FieldSpec, text: str) -> Iterator[tuple[str, str, bool | None]]:
     """Each value with its words, and whether they confirm it (True) or rule it out (False)."""
     seen = set()
-    for match in (m for p in (spec.pattern, spec.bare) if p for m in p.finditer(text)):
+    plain, bare = spec.pattern, spec.bare
+    for match in chain(plain.finditer(text) if plain else (), bare.finditer(text) if bare else ()):
         start, end = match.span()
         around = f"{text[max(start - _CONTEXT, 0) : start]}§{text[end : end + _CONTEXT]}"
         verdict = None
         if spec.sure and spec.sure.search(around):
             verdict = True
-        elif match.re is spec.bare:
+        elif match.re is bare:
             continue
         elif spec.reject and spec.reject.search(around):
             verdict = False
@@ -42,31 +44,28 @@ def _find(spec: FieldSpec, text: str) -> Iterator[tuple[str, str, bool | None]]:
 
 
 def find_values(config: Config, message: Message) -> tuple[FieldValue, ...]:
-    passages = (
-        Passage(place="subject", text=message.subject),
-        Passage(place="body", text=message.text),
-        *message.passages,
-    )
-    texts = [(passage, _plain(passage.text)) for passage in passages]
+    texts: list[tuple[Place, str, str]] = [
+        ("subject", "", _plain(message.subject)),
+        ("body", "", _plain(message.text)),
+    ]
+    texts += [(passage.place, passage.name, _plain(passage.text)) for passage in message.passages]
     values = []
     for name, spec in config.fields.items():
         found = [
-            (passage, *hit)
-            for passage, text in texts
-            if passage.place in spec.search or passage.place in spec.fallback
+            (place, source, *hit)
+            for place, source, text in texts
+            if spec.pattern or spec.bare
+            if place in spec.search or place in spec.fallback
             for hit in _find(spec, text)
         ]
-        ruled_out = {value for _, value, _, verdict in found if verdict is False}
+        if not found:
+            continue
+        ruled_out = {value for _, _, value, _, verdict in found if verdict is False}
         values += [
             FieldValue(
-                name=name,
-                value=value,
-                place=passage.place,
-                source=passage.name,
-                quote=quote,
-                sure=bool(verdict),
+                name=name, value=value, place=place, source=source, quote=quote, sure=bool(verdict)
             )
-            for passage, value, quote, verdict in found
-            if value not in ruled_out or (verdict and passage.place != "subject")
+            for place, source, value, quote, verdict in found
+            if value not in ruled_out or (verdict and place != "subject")
         ]
     return tuple(values)

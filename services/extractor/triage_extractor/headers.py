@@ -1,8 +1,10 @@
 """Header fields as mail programs really write them."""
 
 import binascii
+import io
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from urllib.parse import unquote_to_bytes
 
 from triage_extractor.text import decode, one_line
@@ -22,8 +24,9 @@ _PARAMETER = re.compile(
     r'[;\s]([\w-]{1,40})(?:\*(\d{1,3}))?(\*)?\s{0,8}=\s{0,8}(?:"((?:[^"\\]|\\.)*+)"?|([^;]*+))'
 )
 _MESSAGE_ID = re.compile(r"<[!-;=?-~]{1,900}>")
-_NOT_BASE64 = bytes(c for c in range(256) if not re.match(rb"[A-Za-z0-9+/=]", bytes([c])))
-_BASE64_RUN = re.compile(rb"[^=]{2,}")
+_BASE64_LETTER = re.compile(rb"[A-Za-z0-9+/]")
+_NOT_BASE64 = _BASE64_LETTER.sub(b"", bytes(range(256))).replace(b"=", b"")
+_BASE64_RUN = re.compile(rb"[^=]{2,65536}")  # a long run is cut at a multiple of four
 
 
 class Headers:
@@ -40,8 +43,11 @@ class Headers:
         """The topmost value, or an empty string."""
         return self._first.get(name, "")
 
+    def has_any(self, names: Iterable[str]) -> bool:
+        return not self._first.keys().isdisjoint(names)
+
     def all(self, *names: str) -> str:
-        return ", ".join(value for name, value in self.fields if name in names)
+        return ", ".join([value for name, value in self.fields if name in names])
 
     def keyword(self, name: str) -> str:
         """The value before its parameters and comments, such as `text/plain`."""
@@ -53,6 +59,8 @@ class Headers:
     def parameter(self, name: str, wanted: str) -> str:
         """Joins and decodes the pieces of RFC 2231."""
         found = [m for m in _PARAMETER.finditer(self[name]) if m[1].lower() == wanted]
+        if not found:
+            return ""
         pieces = sorted((m for m in found if m[2] or m[3]), key=lambda m: int(m[2] or 0))
         charset = ""
         data: list[bytes] = []
@@ -83,16 +91,21 @@ def read_headers(raw: bytes, start: int = 0) -> tuple[Headers, int]:
 
 def from_base64(data: bytes) -> bytes:
     """Forgives stray characters, missing padding, and pieces that were padded one by one."""
-    runs = _BASE64_RUN.finditer(data.translate(None, _NOT_BASE64))
-    decoded = bytearray()
-    for run in runs:
-        letters = run[0]
-        decoded += binascii.a2b_base64((letters[:-1] if len(letters) % 4 == 1 else letters) + b"==")
-    return bytes(decoded)
+    padding = data.find(b"=")
+    if padding < 0 or not _BASE64_LETTER.search(data, padding):
+        with suppress(binascii.Error):  # the usual case needs no copy
+            return binascii.a2b_base64(data)
+    decoded = io.BytesIO()
+    for run in _BASE64_RUN.finditer(data.translate(None, _NOT_BASE64)):
+        letters = run[0][:-1] if len(run[0]) % 4 == 1 else run[0]
+        decoded.write(binascii.a2b_base64(letters + b"=="))
+    return decoded.getvalue()
 
 
 def decode_words(value: str) -> str:
     """RFC 2047. Neighbouring words are joined first, as mailers split them inside a character."""
+    if "=?" not in value:
+        return one_line(value)
     pieces: list[str] = []
     pending, charset, at = bytearray(), "", 0
     for word in _WORD.finditer(value):
@@ -105,12 +118,12 @@ def decode_words(value: str) -> str:
             pending.clear()
         charset, data, at = word[1].lower(), word[3].encode(), word.end()
         pending += from_base64(data) if word[2] in "bB" else binascii.a2b_qp(data, header=True)
-    if not at:
-        return one_line(value)
     return one_line("".join([*pieces, decode(bytes(pending), charset), value[at:]]))
 
 
 def message_ids(value: str) -> tuple[str, ...]:
     """Each distinct id, in angle brackets. A lone id without them gets them."""
+    if not value:
+        return ()
     found = _MESSAGE_ID.findall(value) or _MESSAGE_ID.findall(f"<{value.strip()}>")
     return tuple(dict.fromkeys(found))

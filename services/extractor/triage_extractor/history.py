@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from triage_extractor import phrases
 from triage_extractor.run_on import break_lines
-from triage_extractor.text import paragraphs, tidy
+from triage_extractor.text import lines_of, paragraphs, tidy
 
 _LONGEST_MARK = 400  # a longer line is prose
-_MAY_HOLD_HISTORY = re.compile(r"[:：>]|--|==|__|\*\*|(?i:forwarded|above this line)")
+_SIGNS_OF_HISTORY = (":", "：", ">", "--", "==", "__", "**", "forwarded", "above this line")
 _QUOTE = re.compile(r" {0,4}>")
 _MORE_THAN = re.compile(r">\s?[$€£]?\d")
 _SENTENCE_END = re.compile(r"\w{3}[.!?] ")
@@ -192,6 +192,6 @@ def peel(lines: list[str], passing_on: bool = False) -> Layers:
 
 
 def peel_text(text: str, passing_on: bool = False) -> Layers:
-    if not _MAY_HOLD_HISTORY.search(text):
+    if not any(map(text.lower().__contains__, _SIGNS_OF_HISTORY)):
         return Layers(tidy(text))
-    return peel(break_lines(text).split("\n"), passing_on)
+    return peel(lines_of(break_lines(text)), passing_on)

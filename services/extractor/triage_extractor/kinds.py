@@ -48,7 +48,9 @@ def sniff(content: bytes, declared: str) -> str:
     if match := _SIGNATURE.match(content):
         return list(_SIGNATURES)[(match.lastindex or 1) - 1]
     head = content[:1024]
-    if declared in (MAIL, "message/global") and not _PDF.match(head):
+    if _PDF.match(head):
+        return PDF
+    if declared in (MAIL, "message/global"):
         return MAIL
     headers = top_headers(content[:32_000])
     if "from" in headers and sum(name in headers for name in _MAIL_FIELDS) >= 2:

@@ -4,8 +4,12 @@ No tree is built: building one takes quadratic time on deeply nested or misneste
 """
 
 import html
+import io
 import re
 from collections import Counter
+from itertools import islice
+
+from triage_extractor.text import lines_of
 
 _TOKEN = re.compile(
     r"<!--.*?(?:-->|\Z)|<[!?][^<>]*+>"
@@ -23,7 +27,7 @@ _HIDDEN = re.compile(r"display\s*+:\s*+none|mso-hide\s*+:\s*+all|^\s+hidden\s*$"
 _INDENT_ONLY = re.compile(r"border\s*+:\s*+(?:none|0)", re.I)
 _CITES = re.compile(r"cite|quote|border-left", re.I)
 _KEEPS_LINES = re.compile(r"white-space\s*+:\s*+pre", re.I)
-_SPACE = re.compile(r"[ \t\r\n\f]+")
+_SPACE = re.compile(r" [ \t\r\n\f]+|[\t\r\n\f][ \t\r\n\f]*")
 _LONG_NUMBER = re.compile(r"&#\d{10,}")  # more digits than `html.unescape` can convert
 
 _PARAGRAPHS = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "table", "blockquote", "hr", "pre"}
@@ -31,11 +35,12 @@ _LINES = _PARAGRAPHS | {"div", "li", "tr", "ul", "ol", "dl", "dt", "dd", "sectio
 _LINES |= {"header", "footer", "address", "center", "caption", "form", "figure", "main", "option"}
 _VOID = {"br", "hr", "img", "meta", "link", "input", "col", "area", "base", "wbr", "source"}
 _MOST_QUOTE_MARKS = 8
+_MOST_OPEN = 100_000  # elements; any deeper one has no effect on its text
 
 
 class _Page:
     def __init__(self, keep_lines: bool) -> None:
-        self.lines: list[str] = []
+        self.text = io.StringIO()
         self._words: list[str] = []
         self._open: list[tuple[str, str]] = []  # each element's tag, and its effect on the text
         self._tags: Counter[str] = Counter()
@@ -46,7 +51,7 @@ class _Page:
             return
         if "&" in text:
             text = html.unescape(_LONG_NUMBER.sub("", text))
-        *whole, rest = text.split("\n") if self._effects["lines"] else [text]
+        *whole, rest = lines_of(text) if self._effects["lines"] else [text]
         for line in whole:
             self._words.append(line)
             self.end_line(even_blank=True)
@@ -57,7 +62,7 @@ class _Page:
         self._words.clear()
         if line or even_blank:
             marks = min(self._effects["quote"], _MOST_QUOTE_MARKS)
-            self.lines.append("> " * marks + line.strip())
+            self.text.write(f"{'> ' * marks}{line.strip()}\n")
 
     def start(self, tag: str, attributes: str) -> None:
         if tag in _LINES and self._tags["p"]:
@@ -68,7 +73,7 @@ class _Page:
             self.end_line(even_blank=tag in ("br", "hr"))
         elif tag in ("td", "th", "img"):
             self._words.append(" ")
-        if tag not in _VOID and not attributes.endswith("/"):
+        if tag not in _VOID and not attributes.endswith("/") and len(self._open) < _MOST_OPEN:
             effect = _effect(tag, attributes)
             self._open.append((tag, effect))
             self._tags[tag] += 1
@@ -111,13 +116,13 @@ def html_to_text(source: str, keep_lines: bool = False) -> str:
             page.start(token[3].lower(), token[4])
     page.write(source[at:])
     page.end_line()
-    return "\n".join(page.lines)
+    return page.text.getvalue().removesuffix("\n")
 
 
 def without_markup(text: str) -> str:
     """For text that may be HTML. A sentence that only mentions a tag stays as it is."""
     if _STARTS_AS_HTML.match(text) and _LAYOUT_TAG.search(text):
         return html_to_text(text)
-    if "<" in text and len(_LAYOUT_TAG.findall(text)) >= 2:
+    if "<" in text and any(islice(_LAYOUT_TAG.finditer(text), 1, 2)):
         return html_to_text(text, keep_lines=True)
     return text

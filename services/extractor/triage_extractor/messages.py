@@ -15,7 +15,7 @@ from triage_extractor.headers import message_ids
 from triage_extractor.kinds import TNEF
 from triage_extractor.letters import Letter, open_mail, open_ticket
 from triage_extractor.senders import Sender, find_sender
-from triage_schemas.inbound import Arrival, InboundTicket
+from triage_schemas.inbound import Arrival
 from triage_schemas.message import Attachment, Message, Passage, Thread
 from triage_shared.profile.model import Mail
 
@@ -63,13 +63,13 @@ def _file_passages(readings: list[Reading]) -> list[Passage]:
     return [Passage(place="attachment", text=text, name=name) for name, text in texts if text]
 
 
-def _thread(arrival: Arrival, letter: Letter, sender: str, case_ref: str | None) -> Thread:
+def _thread(arrival: Arrival, letter: Letter, sender: str) -> Thread:
     message_id = next(iter(message_ids(letter.headers["message-id"])), None)
     tag = _CASE_TAG.search(letter.subject)
     return Thread(
         message_id=message_id,
         references=letter.references,
-        case_ref=case_ref or (tag[1].strip() if tag else None),
+        case_ref=letter.case_ref or (tag[1].strip() if tag else None),
         fingerprint=_fingerprint(arrival, letter, sender, message_id),
     )
 
@@ -78,11 +78,9 @@ def read_message(
     arrival: Arrival, budget: Budget, mail: Mail, files: FileReader | None, keep: Keep
 ) -> Message:
     """Without `files`, attachments are left out."""
-    ticket = None if arrival.raw_mail else InboundTicket.model_validate_json(arrival.content)
-    letter = open_ticket(ticket, budget) if ticket else open_mail(arrival.content, budget)
-    headers = letter.headers
-    author = read_mailbox(headers.all("from"))
-    auth = ticket.sender_auth if ticket else authenticate(headers, mail.auth_host, author.domain)
+    letter = (open_mail if arrival.raw_mail else open_ticket)(arrival.content, budget)
+    author = read_mailbox(letter.headers.all("from"))
+    auth = letter.sender_auth or authenticate(letter.headers, mail.auth_host, author.domain)
     carrier = find_sender(letter, author, auth, mail)
     sender, chain = _read_words(letter, letter.body, carrier, mail)
     automated = None if chain.customer else find_automated(letter, author, sender, chain.text)
@@ -108,8 +106,6 @@ def read_message(
         passages=(*chain.passages(), *_file_passages(readings)),
         attachments=tuple(_attachment(reading, keep) for reading in readings),
         automated=automated,
-        thread=_thread(
-            arrival, letter, sender.mailbox.address, ticket.case_ref if ticket else None
-        ),
+        thread=_thread(arrival, letter, sender.mailbox.address),
         original=keep(arrival.content),
     )

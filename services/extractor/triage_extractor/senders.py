@@ -56,10 +56,10 @@ class Sender:
 
 def _through_group(letter: Letter, author: Mailbox, auth: Verdict, mail: Mail) -> Sender | None:
     headers = letter.headers
-    lists = headers.all(*_LIST_FIELDS).lower()
     ours = within(author.domain, mail.domains)
-    if not (ours or lists):
+    if not (ours or headers.has_any(_LIST_FIELDS)):
         return None
+    lists = headers.all(*_LIST_FIELDS).lower()
     via = _VIA.search(author.name)
     own_list = any(within(host, mail.domains) for host in _HOST.findall(lists))
     if ours or via or author.address in lists:

@@ -11,7 +11,7 @@ from triage_extractor.fields import find_values
 from triage_extractor.messages import read_message
 from triage_extractor.settings import ExtractorSettings
 from triage_extractor.text import clean, decode
-from triage_extractor.workers import Worker
+from triage_extractor.workers import Workers
 from triage_schemas import topics
 from triage_schemas.base import Reason
 from triage_schemas.inbound import Arrival
@@ -25,13 +25,12 @@ from triage_shared.settings import Settings
 from triage_shared.stages import Output, Step
 
 _LONG_TEXT = 8000  # characters that would delay other tickets in the classifier
-_SLOW_NICENESS = 19  # OCR gives way to every other process
 
 
-def _output(
+def _ticket(
     arrival: Arrival, message: Message, values: tuple[FieldValue, ...], failures: tuple[Reason, ...]
-) -> Output:
-    ticket = Ticket(
+) -> Ticket:
+    return Ticket(
         ticket_id=arrival.ticket_id,
         request_id=arrival.request_id,
         received_at=arrival.received_at,
@@ -39,19 +38,16 @@ def _output(
         values=values,
         failures=failures,
     )
-    read = [passage.text for passage in message.passages if passage.place != "quoted"]
-    length = sum(map(len, [message.subject, message.text, *read]))
-    return Output(topics.EXTRACTED_SLOW if length > _LONG_TEXT else topics.EXTRACTED, ticket)
 
 
 class Extractor:
-    """One lane, with a worker of its own."""
+    """One lane, with workers of its own."""
 
     def __init__(self, config: Config, settings: Settings, lane: Lane) -> None:
         self._config, self._lane = config, lane
         self._limits, self._own = Limits(), ExtractorSettings()
         self._blobs = Blobs(settings) if settings.keep_blobs else None
-        self._worker = Worker(self._limits.max_worker_bytes, 0 if lane.fast else _SLOW_NICENESS)
+        self._workers = Workers(self._limits.max_worker_bytes)
 
     def _keep(self, budget: Budget, content: bytes) -> str | None:
         try:
@@ -62,9 +58,17 @@ class Extractor:
             budget.fail(f"The blob store could not keep the original: {cause}.", "internal_error")
             return None
 
+    def _send_on(self, ticket: Ticket) -> Output:
+        """A slow ticket stays in the slow lanes: a page of text costs as much as ten tickets."""
+        message = ticket.message
+        length = len(message.subject) + len(message.text)
+        length += sum(len(one.text) for one in message.passages if one.place != "quoted")
+        fast = self._lane.fast and length <= _LONG_TEXT
+        return Output(topics.EXTRACTED if fast else topics.EXTRACTED_SLOW, ticket)
+
     def extract(self, arrival: Arrival) -> Output:
         budget = Budget(self._limits, self._lane)
-        files = FileReader(self._own, self._worker, budget)
+        files = FileReader(self._own, self._workers, budget)
         size, limit = len(arrival.content), self._limits.max_message_bytes
         if size > limit:
             budget.fail(f"The message has {size:,} bytes, over the limit of {limit:,}.")
@@ -75,7 +79,8 @@ class Extractor:
             message = read_message(arrival, budget, self._config.mail, files, keep)
         except TooSlowError:
             return Output(topics.INBOUND_SLOW, arrival)
-        return _output(arrival, message, find_values(self._config, message), budget.failures)
+        values = find_values(self._config, message)
+        return self._send_on(_ticket(arrival, message, values, budget.failures))
 
     def rescue(self, arrival: Arrival, reason: Reason) -> Output:
         """Keeps the original, and the sender and words if they can be read without the files."""
@@ -86,10 +91,10 @@ class Extractor:
         except Exception:  # the same fault again: show the person the start of the record
             start = clean(decode(arrival.content[:_LONG_TEXT]))
             message = Message(sender="", text=start, original=keep(arrival.content))
-        return _output(arrival, message, (), (reason, *budget.failures))
+        return self._send_on(_ticket(arrival, message, (), (reason, *budget.failures)))
 
     def close(self) -> None:
-        self._worker.close()
+        self._workers.close()
 
 
 @asynccontextmanager

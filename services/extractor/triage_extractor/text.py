@@ -1,6 +1,7 @@
 """Bytes to text, and text to plain lines."""
 
 import re
+from collections.abc import Iterator
 
 import webencodings
 
@@ -8,9 +9,11 @@ _CONTROL = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u034f\u200b\u202a-\u202e\u2066-\u2069\ufeff\ufffc\ud800-\udfff]"
 )
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")  # pasted from a terminal
-_BREAK = re.compile("\r\n?|[\x0b\x0c\u2028\u2029]")
+_BREAK = re.compile("[\r\x0b\x0c\u2028\u2029]")
 _LINE_END = re.compile(r"(?<![ \t])[ \t]++\n")
 _GAP = re.compile(r"\n{3,}")
+PIECE = 1024 * 1024
+_MOST_LINES = 50_000  # at each end of a text
 # Names that mail libraries write and browsers do not know.
 _ALIASES = {
     "cp874": "windows-874",
@@ -22,13 +25,22 @@ _ALIASES = {
 }
 
 
-def decode(data: bytes, label: str = "") -> str:
+def _encoding(label: str) -> webencodings.Encoding:
     """A label means what it means to a browser. No label, or an unknown one, means UTF-8."""
     encoding = webencodings.lookup(_ALIASES.get(label.lower(), label)) if label.isascii() else None
-    if encoding is None or encoding.name == "replacement":
-        encoding = webencodings.UTF8
-    text: str = webencodings.decode(data, encoding)[0]
+    return webencodings.UTF8 if encoding is None or encoding.name == "replacement" else encoding
+
+
+def decode(data: bytes, label: str = "") -> str:
+    text: str = webencodings.decode(data, _encoding(label))[0]
     return text
+
+
+def decode_in_pieces(data: bytes, label: str) -> Iterator[str]:
+    """For data of any size: with one emoji in it, a whole text takes four bytes a letter."""
+    decoder = webencodings.IncrementalDecoder(_encoding(label))
+    for at in range(0, len(data), PIECE):
+        yield decoder.decode(data[at : at + PIECE], final=at + PIECE >= len(data))
 
 
 def clean(text: str) -> str:
@@ -36,7 +48,8 @@ def clean(text: str) -> str:
     # Most text, and quick to see. The two named characters count as printable.
     if text.replace("\n", "").isprintable() and "\u034f" not in text and "\ufffc" not in text:
         return text
-    return _CONTROL.sub("", _BREAK.sub("\n", _COLOUR.sub("", text))).replace("\xa0", " ")
+    text = _BREAK.sub("\n", _COLOUR.sub("", text).replace("\r\n", "\n"))
+    return _CONTROL.sub("", text).replace("\xa0", " ")
 
 
 def one_line(text: str) -> str:
@@ -45,7 +58,19 @@ def one_line(text: str) -> str:
 
 def tidy(text: str) -> str:
     """No spaces at the ends of lines, and at most one blank line in a row."""
-    return _GAP.sub("\n\n", _LINE_END.sub("\n", text) if " \n" in text else text).strip()
+    if " \n" in text:  # `replace` first, as `sub` keeps an object for each line
+        text = _LINE_END.sub("\n", text.replace(" \n", "\n"))
+    return (_GAP.sub("\n\n", text) if "\n\n\n" in text else text).strip()
+
+
+def lines_of(text: str) -> list[str]:
+    """The middle of a text with very many lines is one item, which starts with a line break."""
+    lines = text.split("\n", _MOST_LINES)
+    if "\n" in lines[-1]:
+        lines += lines.pop().rsplit("\n", _MOST_LINES)
+        if "\n" in lines[_MOST_LINES]:
+            lines[_MOST_LINES] = "\n" + lines[_MOST_LINES]
+    return lines
 
 
 def paragraphs(lines: list[str]) -> str:

@@ -1,99 +1,80 @@
-"""A worker process under a time and memory cap. A new one replaces one that hangs or dies."""
+"""Runs a ticket's jobs in worker processes. A new one replaces one that hangs or dies."""
 
-import os
-import signal
-import socket
-import subprocess
-import sys
 import threading
 import time
-from multiprocessing.connection import Connection
+from contextlib import suppress
 from typing import Any
 
 from triage_extractor.budget import Budget
 from triage_extractor.parsers import Parsed
+from triage_extractor.worker_process import WorkerProcess
 
 _START_SECONDS = 60
-_JOBS_PER_PROCESS = 5000  # so that a parser's leaks never add up to the memory cap
+_IDLE_START_SECONDS = 3  # many times what it needs, if the machine has time to spare
 
 
-class Worker:
-    """Started on first use, as a fresh interpreter: safe beside threads, and inside a pool."""
+class Workers:
+    """One at idle priority and one at the usual, each started on first use."""
 
-    def __init__(self, memory: int, niceness: int = 0) -> None:
-        self._arguments = [str(memory), str(niceness)]
+    def __init__(self, memory: int) -> None:
+        self._memory = memory
         self._lock = threading.Lock()
-        self._running: tuple[subprocess.Popen[bytes], Connection] | None = None
-        self._jobs = 0
-
-    def _start(self) -> Connection:
-        # A parser of strangers' files has no use for the service's passwords.
-        environment = {k: v for k, v in os.environ.items() if not k.startswith(("TRIAGE_", "AWS_"))}
-        ours, theirs = socket.socketpair()
-        with ours, theirs:
-            module = ["-P", "-m", "triage_extractor.parsers", str(theirs.fileno())]
-            process = subprocess.Popen(
-                [sys.executable, *module, *self._arguments],
-                pass_fds=[theirs.fileno()],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,  # a parser's warnings quote the file
-                env=environment | {"OMP_THREAD_LIMIT": "1", "OPENBLAS_NUM_THREADS": "1"},
-                start_new_session=True,  # so that tesseract ends with it
-            )
-            connection = Connection(ours.detach())
-        self._running, self._jobs = (process, connection), 0
-        try:
-            if not connection.poll(_START_SECONDS):
-                raise TimeoutError
-            connection.recv()
-        except (EOFError, OSError):
-            self._stop()
-            raise ChildProcessError("the worker that reads attachments did not start") from None
-        return connection
-
-    def _stop(self) -> None:
-        if self._running:
-            (process, connection), self._running = self._running, None
-            if process.poll() is None:
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-            connection.close()
-
-    def _connect(self, budget: Budget) -> Connection:
-        if self._running and self._running[0].poll() is None and self._jobs < _JOBS_PER_PROCESS:
-            return self._running[1]
-        started = time.monotonic()
-        self._stop()
-        connection = self._start()
-        budget.pause(time.monotonic() - started)
-        return connection
+        self._running: dict[bool, WorkerProcess] = {}  # by whether it is idle
 
     def run(self, budget: Budget, job: str, content: bytes, *arguments: Any) -> Parsed:
         """Blocks. A hang or a crash is the file's `problem`; the fast lane hands both on."""
+        called = time.monotonic()
         with self._lock:
-            connection = self._connect(budget)
-            if not (seconds := budget.seconds_for_job()):
-                return Parsed(problem="No time was left to read it.")
-            self._jobs += 1
+            budget.pause_since(called)
             try:
-                connection.send((job, seconds, arguments))
-                connection.send_bytes(content)
-                if connection.poll(seconds):
-                    parsed: Parsed = connection.recv()
-                    return parsed
+                if seconds := budget.seconds_to_give_way():
+                    with suppress(TimeoutError):
+                        return self._ask(budget, True, seconds, job, content, *arguments)
+                    budget.gives_way = False  # on a busy machine it would wait for ever
+                if not (seconds := budget.seconds_for_job()):
+                    return Parsed(problem="No time was left to read it.")
+                return self._ask(budget, False, seconds, job, content, *arguments)
+            except TimeoutError:
                 problem = f"Reading it took more than {seconds:.3g} s."
-            except (EOFError, OSError):
+            except ChildProcessError:
                 problem = "It crashed the program that reads it, or needs too much memory."
-            self._stop()
         budget.need_slow_lane()
         budget.seconds_for_job()  # notes the ticket's limit, if that is what ended the job
         return Parsed(problem=problem)
 
+    def _ask(self, budget: Budget, idle: bool, seconds: float, *job: Any) -> Parsed:
+        worker = self._running.get(idle)
+        if not (worker and worker.usable):
+            worker = self._start(budget, idle)
+        try:
+            return worker.ask(seconds, *job)
+        except OSError:
+            failed = time.monotonic()
+            worker.stop()
+            budget.pause_since(failed)
+            raise
+
+    def _start(self, budget: Budget, idle: bool) -> WorkerProcess:
+        started = time.monotonic()
+        if worn := self._running.get(idle):
+            worn.stop()
+        worker = self._running[idle] = WorkerProcess(self._memory, idle)
+        try:
+            worker.ask(_IDLE_START_SECONDS if idle else _START_SECONDS, "ready", b"")
+        except OSError:
+            worker.stop()
+            if idle:
+                raise TimeoutError from None
+            raise RuntimeError("the worker that reads attachments did not start") from None
+        finally:
+            budget.pause_since(started)
+        return worker
+
     def close(self) -> None:
         """Does not wait for a job in progress, which then ends as a crash."""
+        for worker in list(self._running.values()):
+            worker.kill()
         if self._lock.acquire(blocking=False):
-            self._stop()
+            while self._running:
+                self._running.popitem()[1].stop()
             self._lock.release()
-        elif running := self._running:
-            running[0].kill()

@@ -1,59 +1,67 @@
 """A worker: answers one job after another until its parent goes away."""
 
-import importlib
 import math
-import os
+import pickle
+import pkgutil
 import resource
 import signal
+import socket
 import sys
+from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing.connection import Connection
-from pathlib import Path
+from functools import cache
+from io import BufferedRWPair
 from typing import Any
 
-from triage_extractor.parsers import Parsed, UnreadableError, pdf
+from triage_extractor.parsers import Parsed, UnreadableError
 
 JOBS = {
-    "pdf": ("pdf", "read_pdf"),
-    "image": ("ocr", "measure_image"),
-    "scan_pdf": ("ocr", "scan_pdf_page"),
-    "scan_image": ("ocr", "scan_image_page"),
-    "zip": ("office", "read_zip"),
-    "rtf": ("office", "read_rtf"),
+    "pdf": "pdf:read_pdf",
+    "image": "ocr:measure_image",
+    "scan_pdf": "ocr:scan_pdf_page",
+    "scan_image": "ocr:scan_image_page",
+    "zip": "office:read_zip",
+    "rtf": "office:read_rtf",
 }
 
 
+@cache
+def _parser(job: str) -> Callable[..., Parsed]:
+    parser: Callable[..., Parsed] = pkgutil.resolve_name(f"{__package__}.{JOBS[job]}")
+    return parser
+
+
 def _run(job: str, content: bytes, arguments: tuple[Any, ...]) -> Parsed:
-    module, function = JOBS[job]
-    parser = getattr(importlib.import_module(f"{pdf.__package__}.{module}"), function)
+    if job == "ready":
+        _parser("pdf")  # the usual job, whose imports must not count as a file's time
+        return Parsed()
+    parser = _parser(job)
     try:
-        parsed: Parsed = parser(content, *arguments)
+        return parser(content, *arguments)
     except UnreadableError as error:
         return Parsed(problem=str(error))
     except MemoryError:
         return Parsed(problem="It needs too much memory to read.")
     except Exception as error:  # each library has errors of its own for a damaged file
         return Parsed(problem=f"It is damaged ({type(error).__name__}).")
-    return parsed
 
 
-def main(descriptor: int, memory: int, niceness: int) -> None:
-    os.nice(niceness)
-    with suppress(OSError):  # Linux shares the CPU among sessions first, and we have our own
-        Path("/proc/self/autogroup").write_text(str(niceness))
+def _answer(parent: BufferedRWPair) -> None:
+    seconds, job, content, arguments = pickle.load(parent)
+    signal.alarm(math.ceil(seconds) + 5)  # ends a hung worker whose parent was killed
+    pickle.dump(tuple(_run(job, content, arguments)), parent)
+    parent.flush()
+    signal.alarm(0)
+
+
+def main(descriptor: int, memory: int) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if sys.platform == "linux":  # macOS refuses this limit
         resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
-    parent = Connection(descriptor)
-    parent.send(None)
-    while True:
-        try:
-            job, seconds, arguments = parent.recv()
-        except EOFError:
-            return
-        signal.alarm(math.ceil(seconds) + 5)  # ends a hung worker whose parent was killed
-        parent.send(_run(job, parent.recv_bytes(), arguments))
-        signal.alarm(0)
+    parent = socket.socket(fileno=descriptor).makefile("rwb")
+    with suppress(EOFError):
+        while True:
+            _answer(parent)
 
 
 if __name__ == "__main__":

@@ -74,15 +74,27 @@ def scan_pdf_page(content: bytes, number: int, languages: str) -> Parsed:
     with closing(open_pdf(content)) as document:
         page = document[number]
         scale = min(_DPI / 72, math.sqrt(_MOST_PIXELS / math.prod(page.get_size())))
-        return _recognise(page.render(scale=scale, grayscale=True).to_pil(), languages)
+        image = page.render(scale=scale, grayscale=True).to_pil()
+    return _recognise(image, languages)
+
+
+def _grey(content: bytes, number: int) -> Image.Image:
+    """Upright, on white, and of a size that suits tesseract. No copy is made in colour."""
+    with closing(_open(content)) as image:
+        image.seek(number)
+        pixels = math.prod(image.size)
+        scale = 2 if pixels < _SMALL_PIXELS else min(math.sqrt(_MOST_PIXELS / pixels), 1)
+        # A JPEG is then decoded in grey, and at a half or a quarter where that is large enough.
+        image.draft("L", (math.ceil(image.width * scale), math.ceil(image.height * scale)))
+        source = image
+        if image.has_transparency_data and image.mode not in ("RGBA", "LA"):
+            source = image.convert("RGBA")
+        grey = source.convert("L")
+        if source.has_transparency_data:
+            grey.paste(255, mask=ImageOps.invert(source.getchannel("A")))
+    scale *= math.sqrt(pixels / math.prod(grey.size))
+    return ImageOps.exif_transpose(ImageOps.scale(grey, scale))
 
 
 def scan_image_page(content: bytes, number: int, languages: str) -> Parsed:
-    image = _open(content)
-    image.seek(number)
-    pixels = math.prod(image.size)
-    scale = 2 if pixels < _SMALL_PIXELS else min(math.sqrt(_MOST_PIXELS / pixels), 1)
-    image = ImageOps.exif_transpose(image)
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return _recognise(ImageOps.scale(image.convert("L"), scale), languages)
+    return _recognise(_grey(content, number), languages)

@@ -4,6 +4,8 @@ import html
 import io
 import re
 import zipfile
+from collections.abc import Iterator
+from typing import IO
 
 from triage_extractor.parsers import Parsed, UnreadableError
 
@@ -14,15 +16,30 @@ _TEXT_MEMBER = re.compile(
 )
 _PICTURE_MEMBER = re.compile(r"(?:word/media|Pictures)/[^/]+\.(?:png|jpe?g)")
 # Deleted words, field codes, and cells that only point into the table of strings.
-_NOT_TEXT = re.compile(r'<w:(?:del|instr)Text[^<>]*+>[^<]*+|t="s"[^<>]*+><v>\d++</v')
+_NOT_TEXT = re.compile(r'<w:(?:del|instr)Text[^<>]*+>[^<]*+|<c [^<>]*t="s"[^<>]*+><v>\d++')
 _LINE_END = re.compile(r"</(?:w:p|a:p|si|row|text:p|text:h)>|<(?:w:br|text:line-break)\b[^<>]*+>")
 _SPACE = re.compile(r"</c>|<(?:w:tab|text:tab|text:s)\b[^<>]*+>")
 _TAG = re.compile(r"<[^<>]*+>")
+_PIECE = 1024 * 1024
 
 
-def _xml_text(data: bytes) -> str:
-    source = _NOT_TEXT.sub("", data.decode(errors="replace"))
-    return html.unescape(_TAG.sub("", _SPACE.sub(" ", _LINE_END.sub("\n", source))))
+def _pieces(file: IO[bytes]) -> Iterator[bytes]:
+    """Cut before closing tags, since a sheet may unpack to a hundred megabytes."""
+    held = b""
+    while more := file.read(_PIECE):
+        piece, opening, rest = (held + more).rpartition(b"</")
+        held = opening + rest
+        yield piece
+    yield held
+
+
+def _xml_text(file: IO[bytes]) -> str:
+    def words(piece: bytes) -> str:
+        source = _NOT_TEXT.sub("", piece.decode(errors="replace"))
+        return html.unescape(_TAG.sub("", _SPACE.sub(" ", _LINE_END.sub("\n", source))))
+
+    with file:
+        return "".join(map(words, _pieces(file)))
 
 
 def read_zip(content: bytes, most_files: int, most_bytes: int) -> Parsed:
@@ -43,7 +60,7 @@ def read_zip(content: bytes, most_files: int, most_bytes: int) -> Parsed:
         if sum(member.file_size for member in texts + members) > most_bytes:
             return Parsed(too_large=True)
         return Parsed(
-            pages=tuple(_xml_text(archive.read(member)) for member in texts),
+            pages=tuple(_xml_text(archive.open(member)) for member in texts),
             files=tuple((member.filename, archive.read(member)) for member in members),
         )
 

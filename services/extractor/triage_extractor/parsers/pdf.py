@@ -21,17 +21,23 @@ def open_pdf(content: bytes) -> pypdfium2.PdfDocument:
         raise UnreadableError("The PDF is damaged or cut off.") from None
 
 
+def _only_text(page: pypdfium2.PdfPage) -> bool:
+    """`get_objects` would say the same at several times the cost."""
+    handle = page.raw
+    items = (raw.FPDFPage_GetObject(handle, n) for n in range(raw.FPDFPage_CountObjects(handle)))
+    return all(raw.FPDFPageObj_GetType(item) == raw.FPDF_PAGEOBJ_TEXT for item in items)
+
+
 def _is_scan(page: pypdfium2.PdfPage, text: str) -> bool:
     letters = len(text.strip())
-    if letters < _FEW_LETTERS:  # a picture, or letters drawn as outlines, unless it is blank
-        return any(item.type != raw.FPDF_PAGEOBJ_TEXT for item in page.get_objects())
-    if letters < _STAMP_LETTERS:
-        width, height = page.get_size()
-        for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
-            left, bottom, right, top = image.get_bounds()
-            if (right - left) * (top - bottom) > width * height / 4:
-                return True
-    return False
+    if letters >= _STAMP_LETTERS or _only_text(page):
+        return False
+    if letters < _FEW_LETTERS:  # a picture, or letters drawn as outlines
+        return True
+    width, height = page.get_size()
+    bounds = (image.get_bounds() for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
+    areas = ((right - left) * (top - bottom) for left, bottom, right, top in bounds)
+    return any(area > width * height / 4 for area in areas)
 
 
 def _form_values(content: bytes) -> str:
