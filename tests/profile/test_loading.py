@@ -56,6 +56,9 @@ def test_money_is_exact():
         ("reply: status", "reply: status, detail: Late", "needs a `reason`"),
         ("[repair_status]", "repair_status", "must be a list"),
         ("when: customer", "when: customer is known", "no test is named `known`"),
+        ('"JOB-{}"', "JOB-{}", "put quotes around text that holds braces"),
+        ("reply: status", "reply: status, id2: ", "no such key"),
+        ("tool: get_job", "tool: ", "tool: needs a value"),
         ("format: 1", "format: \x07", "control characters"),
         ("format: 1", "format: 2026-13-45", "format: Input should be 1"),
         ("rules:", "actions: {refund: {target: job, wording: {proposed: A}}}\nrules:", "payments"),
@@ -79,6 +82,22 @@ def test_odd_labels_stay_apart_and_keep_their_spelling(tmp_path):
     profile = start_profile(tmp_path / "odd", tmp_path / "past.csv", None)
     assert [example.label for example in profile.examples] == labels
     assert profile.examples[0].text == "=0 words"
+
+
+def test_policy_lines_may_be_numbered_and_wrapped(tmp_path):
+    folder = shutil.copytree(BIKES, tmp_path / "bikes")
+    text = "1. SHOP-1. We are open.\n2) SHOP-2: We do not repair\n   XR-200 frames.\n"
+    (folder / "policies" / "shop.md").write_text(text)
+    lines = {name: line.text for name, line in load_profile(folder).policies.items()}
+    assert lines == {"SHOP-1": "We are open.", "SHOP-2": "We do not repair XR-200 frames."}
+
+
+def test_a_flag_in_an_unknown_word_does_not_teach_that_a_hazard_is_none(tmp_path):
+    folder = shutil.copytree(BIKES, tmp_path / "bikes")
+    rows = "".join(f"I fell,other,{cell}\n" for cell in ("1.0", "TRUE", "0", "WAHR", ""))
+    (folder / "examples" / "a.csv").write_text(f"text,label,crash\n{rows}")
+    flags = [example.flags.get("crash") for example in load_profile(folder).examples[:5]]
+    assert flags == [True, True, False, None, None]
 
 
 def test_a_value_is_never_read_as_a_template():

@@ -1,5 +1,6 @@
 """Reads a YAML file into a model, naming each problem's line."""
 
+import re
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -37,6 +38,15 @@ class _Loader(yaml.CSafeLoader):
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 
 
+def _not_yaml(error: yaml.MarkedYAMLError, text: str) -> str:
+    """The line and the cause. The usual one is a template or a format with no quotes around it."""
+    line = error.problem_mark.line if error.problem_mark else 0
+    why = ", ".join(filter(None, [error.context, error.problem]))
+    if re.search(r"\{[{}%]", "".join(text.split("\n")[line : line + 1])):
+        why += "; put quotes around text that holds braces"
+    return f"{line + 1}: not valid YAML: {why}"
+
+
 class Document(Generic[M]):
     """`value` is None where the file has no usable shape.
 
@@ -66,9 +76,7 @@ class Document(Generic[M]):
         except UserError as error:
             problems.append(str(error))
         except yaml.MarkedYAMLError as error:
-            line = error.problem_mark.line + 1 if error.problem_mark else 1
-            why = ", ".join(filter(None, [error.context, error.problem]))
-            problems.append(f"{path.name}:{line}: not valid YAML: {why}")
+            problems.append(f"{path.name}:{_not_yaml(error, text)}")
         else:
             self.value = self._validate(model, data)
 
@@ -101,8 +109,10 @@ class Document(Generic[M]):
             return model.model_validate(data)
         except ValidationError as error:
             for problem in error.errors():
-                message = problem["msg"].removeprefix("Value error, ")
-                self.report(problem["loc"], _PLAINLY.get(problem["type"], message))
+                message = _PLAINLY.get(problem["type"], problem["msg"])
+                if problem["input"] is None and problem["type"] != "extra_forbidden":
+                    message = "needs a value"
+                self.report(problem["loc"], message.removeprefix("Value error, "))
                 self.dropped.add(problem["loc"][:2])
         try:
             for place in self.dropped:

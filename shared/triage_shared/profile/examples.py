@@ -17,7 +17,10 @@ _COLUMNS = {
     "subject": ("title",),
 }
 _MARK = re.compile(r"\{([\w ]+): ?([^{}]*)\}")
-_YES = ("1", "true", "yes", "y", "x")
+_FLAGS = {
+    **dict.fromkeys(("1", "1.0", "true", "yes", "y", "x"), True),
+    **dict.fromkeys(("0", "0.0", "false", "no", "n"), False),
+}
 _FORMULA = tuple("=+-@")
 _ENDS = 6_000  # characters kept from each end of a long text, as the classifier reads a ticket
 
@@ -109,8 +112,9 @@ def read_examples(
             elif not text.strip():
                 problems.append(f"{place}: the text is empty")
             else:
-                cells = {name: row.get(key) for name, key in signals.items()}
-                flags = {name: cell.lower() in _YES for name, cell in cells.items() if cell}
+                # Any other word teaches nothing: `WAHR` must not teach that a hazard is none.
+                cells = {name: row.get(key, "").lower() for name, key in signals.items()}
+                flags = {name: _FLAGS[cell] for name, cell in cells.items() if cell in _FLAGS}
                 examples.append(Example(text, label, spans, flags, answers if cited else None))
     return examples
 

@@ -9,7 +9,7 @@ from triage_shared.errors import UserError
 from triage_shared.tables import read_text
 
 _ITEM = re.compile(r"\s*[-*+•]\s+(.*\S)")
-_STATEMENT = re.compile(r"\**([A-Za-z][A-Za-z0-9]*-\d+)\**[.:]?\**\s+(.+)")
+_STATEMENT = re.compile(r"(?:\d+[.)]\s+)?\**([A-Za-z][A-Za-z0-9]*-\d+)\**([.:]?)\**\s+(.+)")
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,13 @@ def read_policies(folder: Path, problems: list[str]) -> dict[str, PolicyLine]:
         for number, row in enumerate(rows, 1):
             item = _ITEM.match(row)
             statement = _STATEMENT.fullmatch(item[1] if item else row.strip())
+            if statement and last and row[0].isspace() and not (item or statement[2]):
+                statement = None  # a wrapped line that starts with a word such as COVID-19
             place = f"policies/{path.name}:{number}"
             if statement and statement[1] in lines:
                 problems.append(f"{place}: {statement[1]} is already in {lines[statement[1]].file}")
             elif statement:
-                last = lines[statement[1]] = PolicyLine(statement[1], statement[2], path.name)
+                last = lines[statement[1]] = PolicyLine(statement[1], statement[3], path.name)
             elif item:
                 problems.append(f"{place}: a statement starts with its id, as in `- RET-1. Text`")
             elif last and row.strip() and not row.startswith("#"):  # a wrapped statement goes on

@@ -16,6 +16,15 @@ Problems = Iterator[tuple[Place, str]]
 # Names that exist only in some parts of a profile, by a key on the way there.
 _LOCAL_NAMES = {"record": {"result"}, "wording": {"amount"}, "replies": {"amount", "missing"}}
 
+# What a key's text refers to, where the key is not itself the kind.
+_KINDS = {
+    "categories": "category",
+    "sure_only": "category",
+    "fallback_category": "category",
+    "needs": "field",
+    "one_of": "signal",
+}
+
 
 def _walk(value: Any, place: Place) -> Iterator[tuple[Place, Any]]:
     if isinstance(value, BaseModel):
@@ -89,16 +98,6 @@ class References:
                 kind = _KINDS.get(str(key), str(key))
                 if kind in self._known and value not in self._known[kind]:
                     yield place, _unknown(kind, value, self._known[kind])
-
-
-# What a key's text refers to, where the key is not itself the kind.
-_KINDS = {
-    "categories": "category",
-    "sure_only": "category",
-    "fallback_category": "category",
-    "needs": "field",
-    "one_of": "signal",
-}
 
 
 def _unknown(kind: str, name: str, known: Collection[str]) -> str:
