@@ -3,22 +3,18 @@
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from triage_cli.terminal import printable
 from triage_schemas.decision import Decision
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
 
 
 class Display:
     """A single ticket is shown in full, so the first is held until a second comes."""
 
-    def __init__(self, as_json: bool, detail: bool, progress: "Progress | None") -> None:
-        self._as_json, self._detail, self._progress = as_json, detail, progress
+    def __init__(self, as_json: bool, detail: bool, advance: Callable[[], None]) -> None:
+        self._as_json, self._detail, self._advance = as_json, detail, advance
         self._started = time.perf_counter()
         self._first: Decision | None = None
         self.outcomes: Counter[str] = Counter()
@@ -31,8 +27,7 @@ class Display:
             self._told_of_tools = True  # once, for a table gives only the code
             cause = printable(failed[0].error and failed[0].error.message)
             print(f"triage: the tool {failed[0].tool} failed: {cause}", file=sys.stderr)
-        if self._progress:
-            self._progress.advance(self._progress.task_ids[0])
+        self._advance()
         if self._as_json:
             sys.stdout.buffer.write(decision.__pydantic_serializer__.to_json(decision) + b"\n")
             sys.stdout.buffer.flush()
@@ -71,10 +66,10 @@ class Display:
 
 
 @contextmanager
-def progress_bar(total: int | None = None, wanted: bool = True) -> Iterator["Progress | None"]:
-    """Only where standard error is a terminal."""
+def progress_bar(total: int | None = None, wanted: bool = True) -> Iterator[Callable[[], None]]:
+    """Gives the call that counts a ticket. It shows only where standard error is a terminal."""
     if not (wanted and sys.stderr.isatty()):
-        yield None
+        yield lambda: None
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TimeElapsedColumn
@@ -82,13 +77,13 @@ def progress_bar(total: int | None = None, wanted: bool = True) -> Iterator["Pro
     columns = (BarColumn(), "{task.completed:,} tickets", TimeElapsedColumn())
     console, shared = Console(stderr=True), sys.stdout.isatty()
     with Progress(*columns, console=console, transient=True, redirect_stdout=shared) as progress:
-        progress.add_task("", total=total)
-        yield progress
+        task = progress.add_task("", total=total)
+        yield lambda: progress.advance(task)
 
 
 @contextmanager
 def open_display(as_json: bool, detail: bool = False) -> Iterator[Display]:
-    with progress_bar(wanted=not (as_json and sys.stdout.isatty())) as progress:
-        display = Display(as_json, detail, progress)
+    with progress_bar(wanted=not (as_json and sys.stdout.isatty())) as advance:
+        display = Display(as_json, detail, advance)
         yield display
     display.finish()

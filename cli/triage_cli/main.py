@@ -1,15 +1,17 @@
 """Builds the `triage` command from the modules in `commands`."""
 
 import importlib
+import io
 import pkgutil
 import sys
+from typing import Annotated
 
 import typer
 
 from triage_cli import commands
+from triage_cli.terminal import printable
 
 cli = typer.Typer(
-    help="Triage support tickets: a grounded draft, or the right team with the evidence.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -19,20 +21,44 @@ for module in pkgutil.iter_modules(commands.__path__):
     importlib.import_module(f"{commands.__name__}.{module.name}").register(cli)
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("triage", version("triage"))
+        raise typer.Exit
+
+
+@cli.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Triage support tickets: a grounded draft, or the right team with the evidence."""
+
+
+def _for_the_user(error: Exception) -> str | None:
+    """What the user can fix, or None for a bug."""
+    from pydantic import ValidationError
+
+    from triage_shared.errors import UserError, describe
+
+    if isinstance(error, ValidationError):
+        return f"bad {error.title}: {describe(error)}"
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error) if isinstance(error, UserError | OSError) else None
+
+
 def app() -> None:
     """Run a command. What the user can fix is one message and status 2, not a traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a narrow locale must not end a run
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         cli()
     except Exception as error:
-        from pydantic import ValidationError
-
-        from triage_cli.terminal import printable
-        from triage_shared.errors import UserError, describe
-
-        if isinstance(error, ValidationError):
-            print(f"triage: bad {error.title}: {describe(error)}", file=sys.stderr)
-        elif isinstance(error, UserError | OSError):
-            print("triage:", printable(error, keep="\n"), file=sys.stderr)
-        else:
+        if (message := _for_the_user(error)) is None:
             raise
+        print("triage:", printable(message, keep="\n"), file=sys.stderr)
         sys.exit(2)

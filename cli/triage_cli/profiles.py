@@ -1,5 +1,6 @@
 """Finds a profile by name or folder."""
 
+from collections.abc import Sized
 from pathlib import Path
 
 import triage_corpus
@@ -38,9 +39,13 @@ def encoder_problems(profile: Profile) -> Problems:
             yield ("classifier", "encoder"), f"`{name}` is none of {known}, and {error}"
 
 
+def _counted(things: Sized, noun: str) -> str:
+    return f"{len(things):,} {noun}{'s' * (len(things) != 1)}"
+
+
 def summary(profile: Profile) -> str:
     config = profile.config
     return (
-        f"{config.name}: {len(config.categories)} categories, {len(config.rules)} rules, "
-        f"{len(profile.policies):,} policy lines and {len(profile.examples):,} examples."
+        f"{config.name}: {len(config.categories)} categories, {_counted(config.rules, 'rule')}, "
+        f"{_counted(profile.policies, 'policy line')} and {len(profile.examples):,} examples."
     )

@@ -10,15 +10,15 @@ from triage_schemas import topics
 from triage_shared.errors import UserError
 from triage_shared.profile import Profile
 from triage_shared.records import Record
-from triage_shared.tables import read_text
+from triage_shared.tables import filled_lines, read_text
 
 
 def _examples(profile: Profile, ids: Sequence[str]) -> list[Record]:
     path = profile.folder / "cases.jsonl"
     tickets = {}
-    for number, line in enumerate(read_text(path).split("\n") if path.is_file() else [], 1):
+    for number, line in filled_lines(read_text(path) if path.is_file() else ""):
         try:
-            if line.strip() and "id" in (ticket := json.loads(line)["ticket"]):
+            if "id" in (ticket := json.loads(line)["ticket"]):
                 tickets[str(ticket["id"])] = ticket
         except (ValueError, LookupError, TypeError):
             raise UserError(f"{path}:{number}: a case is a JSON object with a `ticket`") from None
@@ -29,7 +29,7 @@ def _examples(profile: Profile, ids: Sequence[str]) -> list[Record]:
 
 
 def tickets_from(
-    profile: Profile,
+    profile: Profile | None,
     paths: Sequence[str] | None,
     cases: Sequence[str] | None,
     text: str | None,
@@ -40,7 +40,11 @@ def tickets_from(
     """A mistake in the options raises at once; files are read as their tickets are taken."""
     if not (paths or cases or text or pdfs or subject):
         raise UserError("give files to read, `-` for standard input, --case or --text")
-    given = _examples(profile, cases) if cases else []
+    if cases and not profile:
+        raise UserError("--case needs the --profile that holds it")
+    given = _examples(profile, cases) if profile and cases else []
     if text or pdfs or subject:
         given.append(ticket_by_hand(text or "", pdfs or [], sender, subject))
+    elif sender:
+        raise UserError("--from goes with --text; a file or a case names its own sender")
     return itertools.chain(given, read_inputs(paths or []))

@@ -1,13 +1,13 @@
 """A decision for a person to read: as a row of a table, or in full."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
-from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from triage_cli.columns import print_cells
 from triage_cli.terminal import printable
 from triage_schemas.decision import Decision
 from triage_shared.expressions import money
@@ -29,22 +29,17 @@ def _actions(decision: Decision) -> list[str]:
     ]
 
 
-def _line(cells: list[str], last: str) -> str:
-    padded = (
-        set_cell_size(c, max(w, cell_len(c))) for c, w in zip(cells, _COLUMNS.values(), strict=True)
-    )
-    return " ".join([*padded, last]).rstrip()
+def _print_row(cells: Sequence[str]) -> None:
+    print_cells(cells, list(_COLUMNS.values()), gap=1)
 
 
 def print_heading() -> None:
-    print(_line(list(_COLUMNS), "Reason or action"))
+    _print_row([*_COLUMNS, "Reason or action"])
 
 
 def print_row(d: Decision) -> None:
-    cells = [printable(d.ticket_id), d.outcome, printable(d.category), d.priority, d.team]
-    print(
-        _line(cells, ", ".join([*(reason.code for reason in d.reasons), *_actions(d)])), flush=True
-    )
+    why = ", ".join([*(reason.code for reason in d.reasons), *_actions(d)])
+    _print_row([d.ticket_id, d.outcome, d.category, d.priority, d.team, why])
 
 
 def _details(d: Decision) -> Iterator[tuple[str, list[str]]]:

@@ -23,4 +23,6 @@ async def publish(ticket_id: str, sender: str, body: str) -> None:
 
 
 if __name__ == "__main__":
+    if len(sys.argv) != 4:
+        sys.exit(__doc__)
     asyncio.run(publish(*sys.argv[1:]))

@@ -1,5 +1,6 @@
 """Downloads a pretrained model's files once, by name and pinned revision."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,10 +10,11 @@ from triage_shared.errors import UserError
 def model_files(repo: str, revision: str, files: Sequence[str], cache_dir: Path) -> Path:
     """The folder that holds the files. Once they are there, the network is never touched."""
     folder = cache_dir / "models" / repo.replace("/", "--") / revision
-    for name in files:
-        if not (folder / name).is_file():
-            from huggingface_hub import hf_hub_download
+    if absent := [name for name in files if not (folder / name).is_file()]:
+        from huggingface_hub import hf_hub_download
 
+        print(f"Downloading the model {repo}, once.", file=sys.stderr)
+        for name in absent:
             try:
                 hf_hub_download(repo, name, revision=revision, local_dir=folder)
             except Exception as error:

@@ -43,7 +43,7 @@ class Measure(Model):
     def shown_target(self) -> str:
         if self.target is None:
             return ""
-        number = f"{self.target:g}" if self.kind == "count" else f"{self.target:.0%}"
+        number = f"{self.target:g}" if self.kind == "count" else f"{self.target * 100:g}%"
         return f"{'≥' if self.bound == 'min' else '≤'} {number}"
 
 

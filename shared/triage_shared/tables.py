@@ -1,4 +1,4 @@
-"""Reads a CSV file as spreadsheets and help desks save it."""
+"""Reads users' text and CSV files as editors, spreadsheets and help desks save them."""
 
 import codecs
 import csv
@@ -26,17 +26,28 @@ def column_key(heading: str) -> str:
 
 
 def read_text(path: Path) -> str:
+    return decode_text(path.read_bytes(), path)
+
+
+def decode_text(data: bytes, source: Path | str) -> str:
     """UTF-8, or whatever a byte order mark says."""
     try:
-        text: str = webencodings.decode(path.read_bytes(), "utf-8", errors="strict")[0]
+        text: str = webencodings.decode(data, "utf-8", errors="strict")[0]
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise _not_utf8(path, line) from None
+        raise _not_utf8(source, line) from None
     return text
 
 
-def _not_utf8(path: Path, line: int) -> UserError:
-    return UserError(f"{path}: line {line} is not UTF-8; save the file as UTF-8")
+def filled_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Each line that is not blank, with its number. Joined files leave byte order marks inside."""
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+        if line := line.lstrip("\ufeff").strip():
+            yield number, line
+
+
+def _not_utf8(source: Path | str, line: int) -> UserError:
+    return UserError(f"{source}: line {line} is not UTF-8; save the file as UTF-8")
 
 
 def _open_text(path: Path) -> TextIO:

@@ -78,10 +78,55 @@ def test_one_ticket_is_shown_in_full_and_cannot_drive_the_terminal(triage):
     assert all(part in result.stdout for part in ("flat: 4 (body)", "Draft", "Trail"))
 
 
+def test_a_terminal_that_shows_only_ascii_gets_the_whole_decision(triage, env):
+    env["PYTHONIOENCODING"] = "ascii"
+    result = triage("run", "-p", BIKES, "--text", "Zoë asks when you are open.")
+    assert (result.returncode, "Zo\\xeb asks" in result.stdout) == (0, True)
+
+
 def test_an_unknown_case_is_one_clear_line(triage):
     result = triage("run", "-p", "store", "--case", "store-999")
     assert result.returncode == 2
     assert "has no case store-999; its ids run from store-001 to store-070" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "says"),
+    [
+        ("profile init new --examples absent.csv", "absent.csv: No such file or directory"),
+        ("send --case store-001", "--case needs the --profile"),
+        ("send mail.eml --from ana@example.test", "--from goes with --text"),
+        ("eval cases.jsonl -p store --target wrong_drafts=2", "wrong_drafts is a share"),
+        ("eval cases.jsonl -p store --target leaks=nan", "leaks is a count"),
+    ],
+)
+def test_a_mistake_in_the_options_is_one_clear_line(triage, command, says):
+    result = triage(*command.split())
+    assert result.returncode == 2
+    assert result.stderr.startswith(f"triage: {says}")
+    assert result.stderr.count("\n") == 1
+
+
+def test_a_bad_setting_is_named_as_it_is_set_and_its_value_is_not_shown(triage, env):
+    env["TRIAGE_KEEP_BLOBS"] = "hunter2"
+    result = triage("status")
+    assert result.stderr.startswith("triage: bad setting: TRIAGE_KEEP_BLOBS: ")
+    assert "hunter2" not in result.stderr
+
+
+def test_a_check_says_when_no_reply_could_be_sent(triage):
+    triage("profile", "init", "new")
+    assert "no `mail.addresses`" in triage("profile", "check", "new").stdout
+    assert triage("profile", "check", BIKES).stdout.splitlines() == [
+        "No problems. Spoke Street Cycles: 3 categories, 1 rule, 3 policy lines and 14 examples."
+    ]
+
+
+def test_a_download_that_cannot_be_loaded_fails_with_its_cause(triage, env, tmp_path):
+    env["TRIAGE_CLAIMS_MODEL"] = str(tmp_path)
+    result = triage("download")
+    assert result.returncode == 2
+    assert "the claim model cannot be loaded" in result.stderr
 
 
 def test_the_documented_business_works_with_its_own_server(triage):
@@ -110,9 +155,11 @@ def test_a_forbidden_result_fails_the_scorecard_whatever_the_rest(triage, tmp_pa
     case = json.loads((CORPUS / "store" / "cases.jsonl").read_text().splitlines()[0])
     case["expected"]["draft_lacks"] = ["REFUND"]
     (tmp_path / "cases.jsonl").write_text(json.dumps(case))
-    result = triage("eval", "cases.jsonl", "-p", "store", "--enforce", "--out", "card")
+    target = ("--target", "category=97.5%")
+    result = triage("eval", "cases.jsonl", "-p", "store", "--enforce", "--out", "card", *target)
     card = json.loads((tmp_path / "card" / "scorecard.json").read_text())
     assert result.returncode == 1
     assert card["cases"][0]["forbidden"] == ["the draft says ['REFUND']"]
     assert (card["transport"], len(card["corpus_sha256"])) == ("memory", 64)
+    assert "≥ 97.5%" in result.stdout
     assert "FORBIDDEN" in (tmp_path / "card" / "scorecard.md").read_text()

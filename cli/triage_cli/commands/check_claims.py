@@ -11,7 +11,7 @@ def check_claims(
         typer.Argument(metavar="FILE.jsonl", help='Lines of {"fact", "sentence"}, or - for stdin.'),
     ],
 ) -> None:
-    """Check whether each sentence says what its fact says, as drafts are checked.
+    """Check whether each sentence says what its fact says.
 
     Prints {"supported", "why"} for each line. A line that cannot be read is not supported, and
     makes the exit status 1. Where lines hold a "supported" label, the score goes to stderr.
@@ -19,26 +19,20 @@ def check_claims(
     import json
     from collections import Counter
 
-    import webencodings
     from pydantic import BaseModel, ValidationError
 
     from triage_gate.claims import Claim, check_claim
-    from triage_shared.errors import UserError, describe
+    from triage_shared.errors import describe
+    from triage_shared.tables import decode_text, filled_lines
 
     class Pair(BaseModel):
         fact: str
         sentence: str
         supported: object = None
 
-    try:
-        text = webencodings.decode(file.read(), "utf-8", errors="strict")[0]
-    except UnicodeDecodeError:
-        raise UserError("the file is not UTF-8; save it as UTF-8") from None
     score: Counter[tuple[bool, bool]] = Counter()
     unreadable = False
-    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
-        if not (line := line.strip("\ufeff \t")):
-            continue
+    for number, line in filled_lines(decode_text(file.read(), "input")):
         try:
             pair = Pair.model_validate_json(line)
         except ValidationError as error:

@@ -8,7 +8,7 @@ import typer
 
 from triage_cli.options import JsonOption
 
-group = typer.Typer(rich_markup_mode=None)
+group = typer.Typer()
 
 
 def register(app: typer.Typer) -> None:
@@ -25,24 +25,22 @@ def dead_letters(context: typer.Context, as_json: JsonOption = False) -> None:
 @group.command("list")
 def list_letters(as_json: JsonOption = False) -> None:
     """List those that have not been replayed."""
-    from triage_cli.operations.console import print_table, run
+    from triage_cli.operations.console import print_table
     from triage_cli.operations.dead_letters import waiting
-    from triage_shared.kafka.connection import open_bus
-    from triage_shared.settings import Settings
+    from triage_cli.operations.kafka import with_bus
+    from triage_shared.kafka.bus import Bus
 
     rows: list[tuple[str, ...]] = []
 
-    async def collect() -> None:
-        async with open_bus(Settings()) as bus:
-            async for letter in waiting(bus):
-                if as_json:
-                    print(letter.model_dump_json())
-                else:
-                    origin = f"{letter.topic}/{letter.partition}@{letter.offset}"
-                    when = f"{letter.at:%Y-%m-%d %H:%M:%S}"
-                    rows.append((letter.ticket_id, when, origin, letter.cause[:200]))
+    async def collect(bus: Bus) -> None:
+        async for letter in waiting(bus):
+            if as_json:
+                print(letter.model_dump_json())
+            else:
+                origin = f"{letter.topic}/{letter.partition}@{letter.offset}"
+                rows.append((letter.ticket_id, f"{letter.at:%F %T}", origin, letter.cause[:200]))
 
-    run(collect())
+    with_bus(collect)
     if rows:
         print_table(("Id", "At (UTC)", "Origin", "Cause"), sorted(rows, key=lambda row: row[1]))
     elif not as_json:
@@ -52,18 +50,16 @@ def list_letters(as_json: JsonOption = False) -> None:
 @group.command()
 def show(letter_id: Annotated[str, typer.Argument(metavar="ID")]) -> None:
     """Print a record's value: as it is into a file or pipe, and escaped on a terminal."""
-    from triage_cli.operations.console import run
     from triage_cli.operations.dead_letters import value_of, waiting
-    from triage_shared.kafka.connection import open_bus
-    from triage_shared.settings import Settings
+    from triage_cli.operations.kafka import with_bus
+    from triage_shared.kafka.bus import Bus
 
-    async def write() -> None:
-        async with open_bus(Settings()) as bus:
-            async for letter in waiting(bus, [letter_id]):
-                value = await value_of(bus, letter)
-                sys.stdout.buffer.write(f"{value!r}\n".encode() if sys.stdout.isatty() else value)
+    async def write(bus: Bus) -> None:
+        async for letter in waiting(bus, [letter_id]):
+            value = await value_of(bus, letter)
+            sys.stdout.buffer.write(f"{value!r}\n".encode() if sys.stdout.isatty() else value)
 
-    run(write())
+    with_bus(write)
 
 
 @group.command()
@@ -74,11 +70,9 @@ def replay(
 ) -> None:
     """Publish records again to the topics that they came from."""
     from triage_cli.operations import dead_letters
-    from triage_cli.operations.console import run
+    from triage_cli.operations.kafka import with_bus
     from triage_shared.errors import UserError
-    from triage_shared.kafka.bus import BusError
-    from triage_shared.kafka.connection import open_bus
-    from triage_shared.settings import Settings
+    from triage_shared.kafka.bus import Bus, BusError
 
     if bool(ids) == every:
         raise UserError("name the dead letters to replay, or give --all")
@@ -86,19 +80,18 @@ def replay(
         raise UserError("--value mends one dead letter: name exactly one")
     mended = value.read_bytes() if value else None
 
-    async def publish() -> int:
+    async def publish(bus: Bus) -> int:
         replayed = failed = 0
-        async with open_bus(Settings()) as bus:
-            async for letter in dead_letters.waiting(bus, ids or ()):
-                try:
-                    await dead_letters.replay(bus, letter, mended)
-                    replayed += 1
-                except BusError:
-                    raise
-                except UserError as error:
-                    print(f"triage: {error}", file=sys.stderr)
-                    failed += 1
+        async for letter in dead_letters.waiting(bus, ids or ()):
+            try:
+                await dead_letters.replay(bus, letter, mended)
+                replayed += 1
+            except BusError:
+                raise
+            except UserError as error:
+                print(f"triage: {error}", file=sys.stderr)
+                failed += 1
         print(f"Replayed {replayed}.")
         return min(failed, 1)
 
-    raise typer.Exit(run(publish()))
+    raise typer.Exit(with_bus(publish))

@@ -13,7 +13,7 @@ def erase(
     address: Annotated[str, typer.Argument(help="The customer's email address.")],
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
 ) -> None:
-    """Erase one customer's tickets, files and locally kept replies, for good."""
+    """Erase a customer's tickets, files and replies, for good."""
     from email.utils import parseaddr
 
     from triage_cli.operations.desk import erase_replies, operator, with_store

@@ -4,11 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-group = typer.Typer(
-    help="Manage the keys of the desk's admin API and assistant server.",
-    no_args_is_help=True,
-    rich_markup_mode=None,
-)
+group = typer.Typer(help="Manage the keys of programs that use the desk.", no_args_is_help=True)
 
 
 def register(app: typer.Typer) -> None:
@@ -48,3 +44,4 @@ def remove(name: str) -> None:
     from triage_desk.access import keys
 
     with_store(lambda store: keys.remove_key(store, operator(), name))
+    print(f"Revoked {name}.")

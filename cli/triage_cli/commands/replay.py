@@ -22,32 +22,31 @@ def replay(
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List them, and send none.")] = False,
 ) -> None:
-    """Triage again the tickets that an outage sent to the human queue."""
-    from triage_cli.operations.console import print_table, run
+    """Triage again the tickets that an outage escalated."""
+    from triage_cli.operations.console import print_table
+    from triage_cli.operations.kafka import with_bus
     from triage_cli.operations.replay import escalations, second_run
     from triage_schemas.base import ReasonCode
     from triage_shared.errors import UserError
-    from triage_shared.kafka.connection import open_bus
-    from triage_shared.settings import Settings
+    from triage_shared.kafka.bus import Bus
 
     reasons = reason or ["tool_failure", "internal_error"]
     if unknown := [code for code in reasons if code not in get_args(ReasonCode)]:
         raise UserError(f"`{unknown[0]}` is none of {', '.join(get_args(ReasonCode))}")
     sent = "would be sent" if dry_run else "sent"
 
-    async def send_again() -> list[tuple[str, ...]]:
+    async def send_again(bus: Bus) -> list[tuple[str, ...]]:
         rows: list[tuple[str, ...]] = []
-        async with open_bus(Settings()) as bus:
-            for each in await escalations(bus, reasons, since and since.replace(tzinfo=UTC)):
-                if not ids or each.ticket_id in ids:
-                    record = await second_run(bus, each)
-                    if record and not dry_run:
-                        await bus.publish([record])
-                    row = (each.ticket_id, f"{each.decided_at:%F %T}", ", ".join(each.reasons))
-                    rows.append((*row, sent if record else "its original is no longer stored"))
+        for each in await escalations(bus, reasons, since and since.replace(tzinfo=UTC)):
+            if not ids or each.ticket_id in ids:
+                record = await second_run(bus, each)
+                if record and not dry_run:
+                    await bus.publish([record])
+                row = (each.ticket_id, f"{each.decided_at:%F %T}", ", ".join(each.reasons))
+                rows.append((*row, sent if record else "its original is no longer stored"))
         return rows
 
-    rows = run(send_again())
+    rows = with_bus(send_again)
     absent = set(ids or ()) - {row[0] for row in rows}
     rows += [(name, "", "", "not escalated for these reasons") for name in sorted(absent)]
     if rows:

@@ -12,8 +12,13 @@ def register(app: typer.Typer) -> None:
 
 
 def send(
-    profile: o.ProfileOption,
     paths: o.PathsArgument = None,
+    profile: Annotated[
+        str | None,
+        typer.Option(
+            "--profile", "-p", envvar="TRIAGE_PROFILE", metavar="NAME|DIR", help="For --case."
+        ),
+    ] = None,
     wait: Annotated[bool, typer.Option("--wait", help="Print their decisions, in order.")] = False,
     timeout: Annotated[float, typer.Option(min=0, help="Seconds to wait for the next one.")] = 120,
     as_json: o.JsonOption = False,
@@ -25,35 +30,18 @@ def send(
     subject: o.SubjectOption = "",
 ) -> None:
     """Publish tickets to the pipeline on Kafka."""
-    import json
-    import sys
-
-    from triage_cli.display import Display, open_display
-    from triage_cli.operations.console import run
-    from triage_cli.operations.sending import publish, publish_and_wait
+    from triage_cli.display import open_display
+    from triage_cli.operations.kafka import with_bus
+    from triage_cli.operations.sending import publish_and_wait, publish_only
     from triage_cli.profiles import open_profile
     from triage_cli.sources import tickets_from
-    from triage_shared.kafka.connection import open_bus
-    from triage_shared.settings import Settings
 
-    inputs = tickets_from(open_profile(profile), paths, case, text, pdf, sender, subject)
-
-    async def send_and_wait() -> int:
-        async with open_bus(Settings()) as bus:
-            with open_display(as_json, detail) as display:
-                await publish_and_wait(bus, inputs, display, timeout)
-        return display.problems
-
-    async def send_only() -> int:
-        display, sent = Display(as_json, detail, None), 0
-        async with open_bus(Settings()) as bus:
-            try:
-                async for runs in publish(bus, inputs, display):
-                    sent += len(runs)
-                    for ticket_id, request_id in runs if as_json else ():
-                        print(json.dumps({"ticket_id": ticket_id, "request_id": request_id}))
-            finally:
-                print(f"{sent:,} sent.", file=sys.stderr if as_json else sys.stdout)
-        return display.problems
-
-    raise typer.Exit(1 if run(send_and_wait() if wait else send_only()) else 0)
+    business = open_profile(profile) if profile and case else None
+    inputs = tickets_from(business, paths, case, text, pdf, sender, subject)
+    if wait:
+        with open_display(as_json, detail) as display:
+            with_bus(lambda bus: publish_and_wait(bus, inputs, display, timeout))
+        problems = display.problems
+    else:
+        problems = with_bus(lambda bus: publish_only(bus, inputs, as_json))
+    raise typer.Exit(1 if problems else 0)

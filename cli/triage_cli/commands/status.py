@@ -20,14 +20,14 @@ def status(
     import json
     from dataclasses import asdict
 
-    from triage_cli.operations.console import print_table, run
+    from triage_cli.operations.console import print_table
+    from triage_cli.operations.kafka import with_bus
     from triage_cli.operations.status import statuses
     from triage_shared.kafka.layout import SERVICES, check_services
-    from triage_shared.settings import Settings
 
     names = services.replace(",", " ").split() or SERVICES
     check_services(names)
-    found = run(statuses(Settings(), names, wait))
+    found = with_bus(lambda bus: statuses(bus, names, wait), patient=wait > 0)
     if as_json:
         for each in found:
             print(json.dumps(asdict(each)))

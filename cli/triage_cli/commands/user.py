@@ -6,9 +6,7 @@ import typer
 
 from triage_cli.options import ProfileOption
 
-group = typer.Typer(
-    help="Manage the desk's reviewers and their roles.", no_args_is_help=True, rich_markup_mode=None
-)
+group = typer.Typer(help="Manage the desk's reviewers and their roles.", no_args_is_help=True)
 Roles = Annotated[
     list[str], typer.Option("--role", "-r", help="A team of the profile, or `admin`. Repeatable.")
 ]
@@ -54,11 +52,12 @@ def set_roles(name: str, roles: Roles, profile: ProfileOption) -> None:
 
     roles = _known(roles, profile)
     with_store(lambda store: users.set_roles(store, operator(), name, roles))
+    print(f"{name} now has {', '.join(roles)}.")
 
 
 @group.command()
 def reset(name: str) -> None:
-    """End a reviewer's sessions, lift their lockout and print a one-time password."""
+    """Print a new one-time password. It ends their sessions and lifts their lockout."""
     from triage_cli.operations.desk import operator, with_store
     from triage_desk.access import sessions, users
 
@@ -74,6 +73,7 @@ def remove(name: str) -> None:
     from triage_desk.access import users
 
     with_store(lambda store: users.remove_user(store, operator(), name))
+    print(f"Removed {name}.")
 
 
 @group.command("list")
@@ -99,22 +99,19 @@ def history() -> None:
     from triage_cli.operations.desk import with_store
     from triage_desk.access import users
 
-    rows = [
-        (
-            f"{datetime.fromtimestamp(entry.at, UTC):%Y-%m-%d %H:%M:%S}",
-            entry.who,
-            entry.what,
-            entry.before.get("roles", ""),
-            entry.after.get("roles", ""),
+    rows = []
+    for entry in with_store(users.history):
+        roles = " → ".join(
+            filter(None, (side.get("roles") for side in (entry.before, entry.after)))
         )
-        for entry in with_store(users.history)
-    ]
-    print_table(("At (UTC)", "Who", "What", "Roles before", "Roles after"), rows)
+        what = f"{entry.what} ({roles})" if roles else entry.what
+        rows.append((f"{datetime.fromtimestamp(entry.at, UTC):%F %T}", entry.who, what))
+    print_table(("At (UTC)", "Who", "What"), rows)
 
 
 @group.command("first-login")
 def first_login() -> None:
-    """Print a one-time login for `admin`, until someone has chosen a password."""
+    """Print a one-time login for `admin`. It works until someone has chosen a password."""
     from triage_cli.operations.desk import operator, with_store
     from triage_desk.access import users
     from triage_desk.review.actor import ADMIN

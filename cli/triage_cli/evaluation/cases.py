@@ -14,7 +14,7 @@ from triage_schemas.inbound import Arrival
 from triage_shared.arrivals import accept
 from triage_shared.errors import UndecodableError, UserError, describe
 from triage_shared.records import Record
-from triage_shared.tables import read_text
+from triage_shared.tables import filled_lines, read_text
 
 
 class Money(BaseModel):
@@ -46,16 +46,15 @@ class Case(BaseModel):
 def read_cases(path: Path) -> list[tuple[Arrival, Expected]]:
     """A score over only some of a file would mislead, so any bad line stops it."""
     cases, problems = [], []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if line.strip():
-            try:
-                case = Case.model_validate_json(line)
-                record = Record(topics.INBOUND, json.dumps(case.ticket).encode())
-                cases.append((accept(record), case.expected))
-            except ValidationError as error:
-                problems.append(f"{path}:{number}: {describe(error)}")
-            except UndecodableError as error:
-                problems.append(f"{path}:{number}: ticket: {error}")
+    for number, line in filled_lines(read_text(path)):
+        try:
+            case = Case.model_validate_json(line)
+            record = Record(topics.INBOUND, json.dumps(case.ticket).encode())
+            cases.append((accept(record), case.expected))
+        except ValidationError as error:
+            problems.append(f"{path}:{number}: {describe(error)}")
+        except UndecodableError as error:
+            problems.append(f"{path}:{number}: ticket: {error}")
     if problems or not cases:
         raise UserError("\n".join(problems[:20]) or f"{path} holds no cases")
     return cases

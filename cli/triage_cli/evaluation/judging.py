@@ -1,6 +1,6 @@
 """Compares one decision with what its case expects."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from triage_cli.evaluation.cases import Expected
@@ -55,6 +55,10 @@ def _fields(config: Config, e: Expected, d: Decision) -> Iterator[Point]:
         yield _same("missing", "missing", sorted(d.missing), sorted(e.missing))
 
 
+def _with_reasons(outcome: str, reasons: Sequence[str]) -> str:
+    return f"{outcome} {reasons}" if reasons else outcome
+
+
 def _gate(e: Expected, d: Decision) -> Iterator[Point]:
     codes = [reason.code for reason in d.reasons]
     yield _point("runtime_errors", not _FAILURES & {*codes}, f"failed with {codes}")
@@ -64,9 +68,7 @@ def _gate(e: Expected, d: Decision) -> Iterator[Point]:
     yield from [money] if money else []
     if e.outcome is None:
         return
-    wrong = f"{d.outcome} {codes or ''}, not {e.outcome} {e.reasons or ''}".replace(
-        " ,", ","
-    ).strip()
+    wrong = f"{_with_reasons(d.outcome, codes)}, not {_with_reasons(e.outcome, e.reasons)}"
     yield _point("outcome", d.outcome == e.outcome, wrong)
     if d.outcome == "escalated":
         yield _point("escalation_precision", e.outcome == "escalated", wrong)

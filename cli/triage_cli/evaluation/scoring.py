@@ -1,12 +1,15 @@
 """Runs labelled cases, one at a time so that each has its own latency, and totals the points."""
 
 import hashlib
+import math
 import platform
+import shutil
 import subprocess
 import time
 from collections import Counter
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from decimal import Decimal
 from pathlib import Path
 from typing import Literal
 
@@ -14,6 +17,7 @@ from triage_cli.display import progress_bar
 from triage_cli.evaluation.cases import read_cases
 from triage_cli.evaluation.judging import FORBIDDEN, Point, judge
 from triage_cli.wiring import open_steps
+from triage_schemas.decision import Decision
 from triage_shared.errors import UserError
 from triage_shared.in_process import decide
 from triage_shared.profile import Profile
@@ -54,9 +58,15 @@ def read_targets(given: list[str]) -> dict[str, float]:
         if name not in _MEASURES:
             raise UserError(f"no measure is named `{name}`; there are {', '.join(_MEASURES)}")
         try:
-            targets[name] = float(number.removesuffix("%")) / (100 if "%" in number else 1)
-        except ValueError:
-            raise UserError(f"write a target as {name}=0.95 or {name}=95%") from None
+            value = float(Decimal(number.removesuffix("%")) / (100 if "%" in number else 1))
+        except ArithmeticError:
+            value = math.nan
+        if _MEASURES[name][2] == "count":
+            if "%" in number or not value >= 0:
+                raise UserError(f"{name} is a count: write its target as {name}=0")
+        elif not 0 <= value <= 1:  # `wrong_drafts=2` could never be missed
+            raise UserError(f"{name} is a share: write its target as {name}=0.95 or {name}=95%")
+        targets[name] = value
     return targets
 
 
@@ -80,36 +90,36 @@ def _measures(points: list[Point], targets: Mapping[str, float]) -> tuple[Measur
 
 def _commit() -> str | None:
     """Of this code, where it runs from a checkout."""
-    if not (root := Path(__file__).parents[3]).joinpath(".git").exists():
+    root = Path(__file__).parents[3]
+    if not ((root / ".git").exists() and shutil.which("git")):
         return None
     command = ["git", "describe", "--always", "--dirty", "--abbrev=12"]
     return subprocess.run(command, cwd=root, capture_output=True, text=True).stdout.strip()
 
 
+def _result(decision: Decision, points: list[Point], seconds: float) -> CaseResult:
+    faults = {point.fault: point.measure in FORBIDDEN for point in points if point.fault}
+    return CaseResult(
+        ticket_id=decision.ticket_id,
+        outcome=decision.outcome,
+        category=decision.category,
+        ms=round(seconds * 1000, 1),
+        faults=tuple(fault for fault, grave in faults.items() if not grave),
+        forbidden=tuple(fault for fault, grave in faults.items() if grave),
+    )
+
+
 async def score(profile: Profile, path: Path, targets: Mapping[str, float]) -> Scorecard:
     cases, points, results = read_cases(path), [], []
     async with open_steps(profile, Settings(keep_blobs=False)) as steps:
-        with progress_bar(len(cases)) as progress:
-            for arrival, expected in (
-                progress.track(cases, task_id=progress.task_ids[0]) if progress else cases
-            ):
+        with progress_bar(len(cases)) as advance:
+            for arrival, expected in cases:
                 started = time.perf_counter()
                 (decision,) = await decide(steps, [arrival])
-                ms = round((time.perf_counter() - started) * 1000, 1)
+                seconds = time.perf_counter() - started
                 points += (judged := judge(profile.config, expected, decision))
-                faults = {
-                    point.fault: point.measure in FORBIDDEN for point in judged if point.fault
-                }
-                results.append(
-                    CaseResult(
-                        ticket_id=decision.ticket_id,
-                        outcome=decision.outcome,
-                        category=decision.category,
-                        ms=ms,
-                        faults=tuple(fault for fault, grave in faults.items() if not grave),
-                        forbidden=tuple(fault for fault, grave in faults.items() if grave),
-                    )
-                )
+                results.append(_result(decision, judged, seconds))
+                advance()
     times = sorted(result.ms for result in results)
     return Scorecard(
         profile=profile.config.name,

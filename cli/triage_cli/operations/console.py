@@ -1,30 +1,16 @@
-"""What the operating commands share: a quiet Kafka client, and plain tables."""
+"""Prints a whole table, with each column as wide as its cells."""
 
-import asyncio
-import logging
-from collections.abc import Coroutine, Iterable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterable, Sequence
 
-from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
+from rich.cells import cell_len
 
+from triage_cli.columns import print_cells
 from triage_cli.terminal import printable
-
-T = TypeVar("T")
-
-
-def run(work: Coroutine[Any, Any, T]) -> T:
-    """The client logs every retry. What it cannot overcome comes out as one `BusError`."""
-    logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
-    return asyncio.run(work)
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Cells may hold a stranger's text, which must not drive the terminal."""
-    first, *others = headings
-    columns = [Column(first, no_wrap=True), *(Column(name, overflow="fold") for name in others)]
-    table = Table(*columns, box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    Console().print(table)
+    """Put the longest text in the last column."""
+    table = [[printable(cell) for cell in row] for row in (headings, *rows)]
+    *widths, _ = (max(map(cell_len, column)) for column in zip(*table, strict=True))
+    for row in table:
+        print_cells(row, widths)

@@ -1,6 +1,7 @@
 """Publishes tickets, and waits for their decisions."""
 
 import asyncio
+import json
 import sys
 import threading
 import time
@@ -54,7 +55,7 @@ async def _as_they_come(inputs: Inputs) -> AsyncIterator[list[Record | BadInput]
             ahead.task_done()
 
 
-async def publish(bus: Bus, inputs: Inputs, display: Display) -> AsyncIterator[list[Run]]:
+async def _publish(bus: Bus, inputs: Inputs, display: Display) -> AsyncIterator[list[Run]]:
     """Yields the runs that Kafka has just acknowledged, often, and also when there are none."""
     async for items in _as_they_come(inputs):
         records, runs = [], []
@@ -71,6 +72,20 @@ async def publish(bus: Bus, inputs: Inputs, display: Display) -> AsyncIterator[l
             runs.append((arrival.ticket_id, arrival.request_id))
         await bus.publish(records)
         yield runs
+
+
+async def publish_only(bus: Bus, inputs: Inputs, as_json: bool) -> int:
+    """Says how many were sent, also where Kafka then fails. Returns how many were not read."""
+    display = Display(as_json, detail=False, advance=lambda: None)
+    sent = 0
+    try:
+        async for runs in _publish(bus, inputs, display):
+            sent += len(runs)
+            for ticket_id, request_id in runs if as_json else ():
+                print(json.dumps({"ticket_id": ticket_id, "request_id": request_id}))
+    finally:
+        print(f"{sent:,} sent.", file=sys.stderr if as_json else sys.stdout)
+    return display.problems
 
 
 async def publish_and_wait(bus: Bus, inputs: Inputs, display: Display, patience: float) -> None:
@@ -97,7 +112,7 @@ async def publish_and_wait(bus: Bus, inputs: Inputs, display: Display, patience:
 
     async with follow(bus, topics.DECISIONS) as reader:
         # Polling only between publishes means that no decision is read before it is owed.
-        async for runs in publish(bus, inputs, display):
+        async for runs in _publish(bus, inputs, display):
             order += runs
             owed.update(runs)
             collect(await reader.poll(wait=0))

@@ -4,10 +4,10 @@ import asyncio
 import http.client
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from triage_shared.kafka.connection import open_bus
+from triage_shared.kafka.bus import Bus
 from triage_shared.kafka.groups import GroupState, watch_groups
 from triage_shared.settings import Settings
 from triage_shared.telemetry.targets import announced
@@ -23,26 +23,14 @@ class ServiceStatus:
     problems: list[str]
 
 
-async def statuses(settings: Settings, services: Sequence[str], wait: float) -> list[ServiceStatus]:
+async def statuses(bus: Bus, services: Sequence[str], wait: float) -> list[ServiceStatus]:
     """Returns when all are ready, or after `wait` seconds."""
     give_up = time.monotonic() + wait
-    async with open_bus(settings, patient=wait > 0) as bus, watch_groups(bus) as groups:
+    async with watch_groups(bus) as groups:
         while True:
             states = await groups.states()
-            targets = announced(settings)
-            answers = await asyncio.gather(*(asyncio.to_thread(_ask, *each) for each in targets))
-            found = [
-                _status(
-                    service,
-                    [state for state in states if state.group.service == service],
-                    [
-                        said
-                        for (name, _), said in zip(targets, answers, strict=True)
-                        if name == service
-                    ],
-                )
-                for service in services
-            ]
+            targets = announced(Settings())
+            found = await asyncio.gather(*(_status(name, states, targets) for name in services))
             if all(status.ready for status in found) or time.monotonic() >= give_up:
                 return found
             await asyncio.sleep(0.5)
@@ -63,9 +51,13 @@ def _ask(service: str, address: str) -> list[str] | None:
         connection.close()
 
 
-def _status(
-    service: str, states: list[GroupState], answers: list[list[str] | None]
+async def _status(
+    service: str, groups: Iterable[GroupState], targets: Iterable[tuple[str, str]]
 ) -> ServiceStatus:
+    states = [state for state in groups if state.group.service == service]
+    answers = await asyncio.gather(
+        *(asyncio.to_thread(_ask, name, address) for name, address in targets if name == service)
+    )
     replicas = min(state.members for state in states)
     problems = list(dict.fromkeys(problem for said in answers for problem in said or ()))
     if not problems:

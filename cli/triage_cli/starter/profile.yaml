@@ -3,7 +3,7 @@ format: 1
 currency: USD
 
 mail:
-  addresses: []  # where customers write; replies come from the first
+  addresses: []  # where customers write. Replies come from the first, so none is sent without it
 
 teams:
   support: {description: Everything not assigned elsewhere}

@@ -3,6 +3,7 @@
 #   triage run --profile docs/examples/bikes --from ana@example.test --text "Is job 1042 done?"
 format: 1
 name: Spoke Street Cycles
+mail: {addresses: [help@spokestreet.example]}
 classifier: {fallback_category: other}
 
 teams:

@@ -1,0 +1,40 @@
+"""Lays out a table's rows one at a time, so that they can be printed as they come."""
+
+import shutil
+import sys
+import textwrap
+from collections.abc import Sequence
+
+from rich.cells import cell_len
+
+from triage_cli.terminal import printable
+
+_LEAST_ROOM = 30  # a narrower column is not worth wrapping words into
+
+
+def print_cells(cells: Sequence[object], widths: Sequence[int], gap: int = 2) -> None:
+    """`widths` are those of all cells but the last, which is the only one that wraps.
+
+    Where the terminal leaves it little room, it goes below the others. Into a file or a pipe, a
+    row is always one line. Cells may hold a stranger's text.
+    """
+    *fixed, last = map(printable, cells)
+    start = "".join(
+        cell + " " * (max(width - cell_len(cell), 0) + gap)
+        for cell, width in zip(fixed, widths, strict=True)
+    )
+    columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    indent = cell_len(start)
+    if indent + cell_len(last) <= columns:
+        lines = [start + last]
+    elif columns - indent >= _LEAST_ROOM:
+        lines = _wrapped(last, start, " " * indent, columns)
+    else:
+        lines = [start, *_wrapped(last, "    ", "    ", columns)]
+    print("\n".join(line.rstrip() for line in lines), flush=True)
+
+
+def _wrapped(text: str, first: str, later: str, columns: int) -> list[str]:
+    return textwrap.wrap(
+        text, columns, initial_indent=first, subsequent_indent=later, break_on_hyphens=False
+    )
