@@ -30,8 +30,13 @@ demo: setup ## Triage sample mail, with no server
 servers: setup ## Start Kafka and Redis on loopback
 	@$(BIN)/python -m deploy servers
 
+# So that a profile's `command: [python, server.py]` finds a Python where the shell has none.
+up: export PATH := $(PATH):$(CURDIR)/$(BIN)
 up: setup ## Start the servers and every service, for PROFILE
+	@$(BIN)/triage download || echo "Without it, every sentence that a reviewer rewords is flagged."
 	@$(BIN)/python -m deploy up --profile "$(PROFILE)"
+	@$(BIN)/triage profile check "$(PROFILE)" --connect >/dev/null || \
+		echo "Until that is mended, tickets that need a lookup may go to a person."
 
 down: ## Stop all that make started, and keep the data
 	@if [ -d .local ]; then $(BIN)/python -m deploy down; else echo "Nothing was started."; fi
