@@ -277,3 +277,10 @@ def test_text_around_an_inline_file_is_kept(read, body, line_end):
 
 def test_a_multipart_without_its_boundary_is_read_as_text(read):
     assert read(mail(part(NEW, 'multipart/mixed; boundary="gone"'))).text == NEW
+
+
+@pytest.mark.parametrize("words", ["Заказ №LF-100300", "Pedido nºLF-100300", "Fern™LF-100300"])
+def test_a_sign_before_a_number_does_not_hide_it(extract, words):
+    assert [one.value for one in extract(mail(words)).values if one.name == "order_id"] == [
+        "LF-100300"
+    ]

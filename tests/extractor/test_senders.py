@@ -116,6 +116,34 @@ def test_a_forms_customer_is_the_typed_address_which_proves_nothing(read, name):
     assert "Kettle leaks." in message.text
 
 
+@pytest.mark.parametrize("form", [f"wordpress@{SHOP}", "notify@forms.example.test"])
+def test_a_forms_customer_may_share_a_domain_with_the_form(read, form):
+    fields = ["Reply-To: bo@example.test", "Auto-Submitted: auto-generated"]
+    body = "Email: bo@example.test\nComments: The lid is cracked."
+    message = read(mail(body, *fields, sender=form, subject="Enquiry form"))
+    assert (message.sender, message.sender_typed) == ("bo@example.test", True)
+    assert message.automated is None
+
+
+def test_a_firms_notice_is_not_from_the_employee_in_its_reply_to(read):
+    raw = mail("Your plan renews.", "Reply-To: bo@firm.test", sender="notify@mail.firm.test")
+    assert read(raw).sender == "notify@mail.firm.test"
+
+
+@pytest.mark.parametrize("typed", ["Phone: 555 0100", f"Email: {ANA} or bo@post.example.test"])
+def test_a_form_without_one_address_is_left_to_a_person(read, typed):
+    body = f"Name: Ana\n{typed}\nMessage: The lid is cracked."
+    form = {"sender": "noreply@formly.example.org", "subject": "Contact form"}
+    message = read(mail(body, "Auto-Submitted: auto-generated", **form))
+    assert (message.sender, message.automated) == ("", None)
+
+
+def test_a_bounce_that_shows_a_form_is_still_a_bounce(read):
+    body = f"550 5.1.1 User unknown\n\nEmail: {ANA}\nMessage: The lid is cracked."
+    raw = mail(body, sender="mailer-daemon@mx.example.org", subject="Undeliverable: Contact form")
+    assert read(raw).automated.kind == "bounce"
+
+
 @pytest.mark.parametrize(
     "footer",
     [

@@ -12,6 +12,7 @@ from triage_shared.profile.model import Config, FieldSpec
 _CONTEXT = 70
 _MOST_VALUES = 200  # of one field; far more than it takes to show a conflict
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
+_SIGN = re.compile(r"[№º™℠℡](?=\w)")  # spelled out, these would join the next word
 _DASH = re.compile("[\u2010-\u2015\u2212]")
 
 
@@ -19,7 +20,8 @@ def _plain(text: str) -> str:
     """The text as it looks: no invisible characters, one kind of dash, space and digit."""
     if text.isascii():
         return text
-    return _DASH.sub("-", _INVISIBLE.sub("", unicodedata.normalize("NFKC", text))).replace("’", "'")
+    text = unicodedata.normalize("NFKC", _SIGN.sub(r"\g<0> ", text))
+    return _DASH.sub("-", _INVISIBLE.sub("", text)).replace("’", "'")
 
 
 def _find(spec: FieldSpec, text: str) -> Iterator[tuple[str, str, bool | None]]:

@@ -11,8 +11,9 @@ from triage_shared.profile.model import Mail
 
 NO_REPLY = re.compile(r"(?:^|[._+-])(?:no[._-]?reply|do[._-]?not[._-]?reply|ne-?pas-?repondre)")
 _ROBOT = re.compile(
-    r"(?:^|[._+-])(?:(?:web|contact)?forms?(?:responses?|mail)?|formular|submissions?|notifications?|notify|mailer"
-    r"|wordpress|www(?:-data)?|website|apache|nobody|bot|relay)(?:$|[._+-])"
+    r"(?:^|[._+-])(?:(?:web|contact)?forms?(?:responses?|mail)?|formular|submissions?"
+    r"|notifications?|notify|mailer(?!.daemon)|wordpress|www(?:-data)?|website|apache|nobody|bot"
+    r"|relay)(?:$|[._+-])"
 )
 _ROLE = re.compile(
     r"(?:hello|hi|info|sales|support|help|contact|team|news|newsletter|marketing|reply|service"
@@ -109,17 +110,24 @@ def _through_form(letter: Letter, author: Mailbox, auth: Verdict, mail: Mail) ->
         return None
     says_form = _says_form(author, letter.subject, letter.body)
     typed = _typed_addresses(letter.body)
+    has_fields = bool(_FORM_FIELD.search(letter.body[:2000]))
+    verdict: Verdict = "fail" if auth == "fail" else None
     no_reply_to = not customer.address or within(customer.domain, mail.domains)
     if no_reply_to or customer.address == author.address:
-        mailbox_itself = author.address in mail.addresses
-        if len(typed) != 1 or not ((robot or mailbox_itself) and (ours or says_form)):
+        if not ((robot or author.address in mail.addresses) and (ours or says_form)):
             return None
+        if any(within(Mailbox(one).domain, mail.domains) for one in typed):
+            return None  # one of us filled it in
+        if len(typed) != 1:  # a person must find out whom to answer
+            nameless = says_form and has_fields and not letter.references
+            return Sender(Mailbox(), verdict, True, "form") if nameless else None
         customer = Mailbox(typed[0])
-    if within(customer.domain, mail.domains) or related(customer.domain, author.domain):
-        return None
     listed = customer.address in typed
     # A person's own signature may list their other address, but has no other fields of a form.
-    fields = listed and bool(_FORM_FIELD.search(letter.body[:2000]))
+    fields = listed and has_fields
+    filled_in = listed and says_form and robot and not _ROLE.match(customer.local)
+    if related(customer.domain, author.domain) and not (ours or filled_in):
+        return None  # a firm's notice, with one of its own people in Reply-To
     if not (ours or says_form or fields) and _ROLE.match(customer.local):
         return None  # a business's mailing, with its own help desk in Reply-To
     named = customer.address in letter.body[:20_000].lower()
@@ -128,7 +136,7 @@ def _through_form(letter: Letter, author: Mailbox, auth: Verdict, mail: Mail) ->
     sure = fields or own_site or titled or ((ours or robot) and named)
     if not (sure or ours or robot):
         return None
-    return Sender(customer, "fail" if auth == "fail" else None, True, "form" if sure else "robot")
+    return Sender(customer, verdict, True, "form" if sure else "robot")
 
 
 def find_sender(letter: Letter, author: Mailbox, auth: Verdict, mail: Mail) -> Sender:
