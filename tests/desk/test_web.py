@@ -1,8 +1,10 @@
 import asyncio
 import subprocess
+from typing import get_args
 
 import httpx2
 import pytest
+from markupsafe import Markup
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
@@ -11,6 +13,7 @@ from tests.desk.conftest import PASSWORD, Visitor, add_reviewer, reviewer
 from tests.desk.support import ANA, because, contents, decision, refund
 from triage_desk.access import keys, sessions, users
 from triage_schemas import topics
+from triage_schemas.findings import ToolError
 from triage_schemas.inbound import InboundTicket
 
 PAGES = ["/", "/signals", "/accounts", "/try", "/scorecard", "/password"]
@@ -230,3 +233,27 @@ async def test_a_fact_shows_its_record_and_an_entitlement_is_never_blank(
         page = (await (await reviewer(app, bench.store)).get(f"/tickets/{ref}")).text
     assert "Heron Post" in page.partition('id="fact-1"')[2].partition("</li>")[0]
     assert words in page
+
+
+async def test_what_was_checked_reads_as_plain_words(bench, site):
+    def receipt(name, status, error=None, **arguments):
+        return {"id": name, "tool": "get", "arguments": arguments, "status": status, "error": error}
+
+    kinds = get_args(ToolError.model_fields["kind"].annotation)
+    receipts = [
+        receipt("customer", "ok", email=ANA),
+        receipt("order", "withheld", order_id="LF-100234"),
+        receipt("open_incident", "not_found", region="<eu>", service="search"),
+        *(receipt("ledger", "failed", {"kind": kind, "message": "HTTP 500"}) for kind in kinds),
+    ]
+    handover = {"impact": "", "checked": [], "unresolved": [], "entitlement": "", "next_step": ""}
+    ref = await bench.take(reasons=because("wrong_account"), handover=handover, receipts=receipts)
+    async with site() as app:
+        page = (await (await reviewer(app, bench.store)).get(f"/tickets/{ref}")).text
+    column = page.partition("<dt>Checked</dt>")[2].partition("</div>")[0]
+    assert [Markup(line).striptags() for line in column.split("</dd>")][:4] == [
+        "Customer with this address: found",
+        "Order LF-100234: belongs to another account",
+        "Open incident <eu>, search: not found",
+        "Ledger: not checked, because the system did not answer in time",
+    ]

@@ -37,7 +37,6 @@ class Pages:
             money=money,
             pieces=pieces,
             sentence=lambda text: text[:1].upper() + text[1:],
-            source=lambda receipt: f"tool:{receipt.tool}#{receipt.id}",
             spaced=lambda name: name.replace("_", " "),
             time=lambda at: f"{datetime.fromtimestamp(at, UTC):%d %b %Y, %H:%M} UTC",
         )
