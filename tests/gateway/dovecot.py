@@ -1,4 +1,4 @@
-"""Debian's Dovecot 2.3 with one account, over TLS."""
+"""Debian's Dovecot 2.3 with one account, over TLS. The intake benchmark uses it too."""
 
 import grp
 import imaplib
@@ -6,10 +6,13 @@ import os
 import pwd
 import shutil
 import tempfile
+from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 
 from deploy.processes import Process, free_port
+from tests.gateway.certificates import Tls
 
 USER, SECRET = "support", "sécret word"
 
@@ -25,6 +28,7 @@ ssl_key = <{cert}
 auth_mechanisms = plain xoauth2
 auth_failure_delay = 0
 first_valid_uid = 1
+mail_fsync = never
 mail_location = maildir:{folder}/home/mail
 default_internal_user = {user}
 default_internal_group = {group}
@@ -56,7 +60,7 @@ service imap-login {{
 
 
 class Dovecot(Process):
-    def __init__(self, folder, tls):
+    def __init__(self, folder: Path, tls: Tls) -> None:
         self.port, self.starttls_port, self._tls = free_port(), free_port(), tls
         account = pwd.getpwnam("nobody") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
         names = {"user": account.pw_name, "group": grp.getgrgid(account.pw_gid).gr_name}
@@ -77,22 +81,33 @@ class Dovecot(Process):
             "mail_ca_file": tls.ca,
         }
 
-    def prepare(self):
+    def prepare(self) -> None:
         (self.folder / "run" / "master.pid").unlink(missing_ok=True)
 
     @contextmanager
-    def session(self):
+    def session(self) -> Iterator[imaplib.IMAP4]:
         with imaplib.IMAP4_SSL("127.0.0.1", self.port, ssl_context=self._tls.client) as client:
             client.authenticate("PLAIN", lambda _: f"\0{USER}\0{SECRET}".encode())
             yield client
 
-    def deliver(self, content, flags=None, when=None, folder="INBOX"):
+    def deliver(
+        self,
+        content: bytes,
+        flags: str = "",
+        when: datetime | float | None = None,
+        folder: str = "INBOX",
+    ) -> None:
         with self.session() as client:
-            assert client.append(folder, flags, when, content)[0] == "OK"
+            assert (
+                client.append(
+                    folder, flags, imaplib.Time2Internaldate(when) if when else "", content
+                )[0]
+                == "OK"
+            )
 
 
 @contextmanager
-def running_dovecot(tls):
+def running_dovecot(tls: Tls) -> Iterator[Dovecot]:
     """Not in pytest's folder, which Dovecot's unprivileged processes may not enter."""
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,

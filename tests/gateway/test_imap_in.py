@@ -1,9 +1,11 @@
+import io
 from datetime import UTC, datetime
 
 import pytest
 
 from tests.gateway.dovecot import SECRET, running_dovecot
 from tests.gateway.support import AUTH_HOST, mail, until
+from triage_gateway.imap_client import Mailbox
 from triage_shared.arrivals import accept
 
 LONG_AGO = datetime(2020, 3, 4, 5, 6, 7, tzinfo=UTC)
@@ -45,7 +47,7 @@ async def test_a_rebuilt_folder_loses_nothing_and_repeats_nothing(gateway, dovec
             client.delete("Help")
             client.create("Help")
         for body in bodies:
-            dovecot.deliver(mail(body), r"\Seen" if body == "read" else None, folder="Help")
+            dovecot.deliver(mail(body), r"\Seen" if body == "read" else "", folder="Help")
         dovecot.deliver(mail("history"), r"\Seen", LONG_AGO, folder="Help")
 
     build("one", "two")
@@ -89,3 +91,38 @@ async def test_mail_that_cannot_be_stored_stays_owed_and_holds_up_no_other(
         assert await contents(running, 1) == [mail("small")]
         blocker.unlink()
         assert await contents(running, 2) == [mail("small"), large]
+
+
+async def test_a_backlog_of_several_batches_is_taken_once_and_in_order(gateway, dovecot):
+    mails = [mail(f"Number {number}") for number in range(230)]
+    with dovecot.session() as client:
+        for content in [mails[0], *mails, mails[1]]:
+            client.append("INBOX", "", "", content)
+    async with gateway(**dovecot.settings) as running:
+        assert await contents(running, len(mails)) == mails
+
+
+async def test_a_message_that_ends_the_connection_holds_up_none_of_its_batch(
+    gateway, dovecot, monkeypatch
+):
+    fatal = {2}
+
+    def fetch(self, uids, usual=Mailbox.fetch):
+        if fatal.intersection(uids):
+            raise EOFError
+        return usual(self, uids)
+
+    for body in ("one", "two", "three"):
+        dovecot.deliver(mail(body))
+    monkeypatch.setattr(Mailbox, "fetch", fetch)
+    async with gateway(**dovecot.settings) as running:
+        assert await contents(running, 2) == [mail("one"), mail("three")]
+        fatal.clear()
+        assert (await contents(running, 3))[2] == mail("two")
+
+
+def test_a_search_may_find_a_million_messages(dovecot):
+    answer = b"* SEARCH " + b"1234567 " * 1_000_000 + b"\r\n"
+    with dovecot.session() as client, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(client, "file", io.BytesIO(answer))
+        assert client.readline() == answer

@@ -89,3 +89,21 @@ async def test_while_kafka_is_silent_senders_are_told_to_try_again(gateway, tmp_
             await running.send(mail())
             arrivals = map(accept, await running.inbound(1))
     assert len({(each.ticket_id, each.request_id) for each in arrivals}) == 1
+
+
+@pytest.mark.parametrize(("protocol", "hello"), [("smtp", "EHLO"), ("lmtp", "LHLO")])
+async def test_pipelined_commands_are_answered_in_order(gateway, protocol, hello):
+    def talk(port):
+        with smtplib.SMTP("127.0.0.1", port, "client.test", timeout=30) as client:
+            assert b"\nPIPELINING\n" in client.docmd(hello, "client.test")[1]
+            client.send(
+                f"MAIL FROM:<ana@example.test>\r\nRCPT TO:<bo@example.test>\r\n"
+                f"RCPT TO:<{SUPPORT}>\r\nDATA\r\n"
+            )
+            codes = [client.getreply()[0] for _ in range(4)]
+            client.send(mail() + b".\r\nRSET\r\n")
+            return codes + [client.getreply()[0] for _ in range(2)]
+
+    async with gateway(smtp_protocol=protocol) as running:
+        assert await asyncio.to_thread(talk, running.smtp_port) == [250, 550, 250, 354, 250, 250]
+        assert [record.value for record in await running.inbound(1)] == [mail()]

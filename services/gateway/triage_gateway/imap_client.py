@@ -4,8 +4,10 @@ import imaplib
 import re
 import ssl
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime
+from typing import NamedTuple
 
 from imap_tools import AND, BaseMailBox, ImapToolsError, MailBox, MailBoxStartTls
 
@@ -16,6 +18,16 @@ from triage_gateway.settings import GatewaySettings
 IMAP_ERRORS = (OSError, EOFError, ValueError, imaplib.IMAP4.error, ImapToolsError)
 _TIMEOUT_SECONDS = 30
 _INTERNAL_DATE = re.compile(rb'INTERNALDATE "[^"]*"')
+_UID = re.compile(rb"\bUID (\d+)", re.I)
+_SIZE = re.compile(rb"\bRFC822\.SIZE (\d+)", re.I)
+
+# A search answers in one line, and imaplib's megabyte holds only some 140,000 UIDs.
+imaplib._MAXLINE = 100_000_000  # type: ignore[attr-defined]
+
+
+class Fetched(NamedTuple):
+    content: bytes
+    received_at: datetime | None
 
 
 class Mailbox:
@@ -65,14 +77,35 @@ class Mailbox:
         """What people have read: all of it, or what came before `day`."""
         return set(self._search(str(AND(seen=True, date_lt=day)) if day else "SEEN"))
 
-    def fetch(self, uid: int) -> tuple[bytes, datetime | None] | None:
-        """The message and when the server received it; None if it was not handed over."""
-        status, parts = self._box.client.uid("FETCH", str(uid), "(INTERNALDATE BODY.PEEK[])")
-        literals = [part for part in parts if isinstance(part, tuple)]
-        if status != "OK" or not literals:
-            return None
-        # The date may stand before the message or after it.
-        around = b" ".join(part[0] if isinstance(part, tuple) else part or b"" for part in parts)
-        found = _INTERNAL_DATE.search(around)
-        local = imaplib.Internaldate2tuple(found[0]) if found else None
-        return literals[0][1], datetime.fromtimestamp(time.mktime(local), UTC) if local else None
+    def _fetch(self, uids: Sequence[int], items: str) -> list[tuple[bytes, bytes | None]]:
+        """Each answer's words, and its literal."""
+        status, parts = self._box.client.uid("FETCH", ",".join(map(str, uids)), f"({items})")
+        if status != "OK":  # what came before the refusal may be cut short
+            self._box.client.response("FETCH")
+            return []
+        answers: list[tuple[bytes, bytes | None]] = []
+        remaining = iter(parts)
+        for part in remaining:
+            if isinstance(part, tuple):  # the other items may stand before the literal or after it
+                answers.append((part[0] + b" " + next(remaining, b""), part[1]))
+            elif part:
+                answers.append((part, None))
+        return answers
+
+    def sizes(self, uids: Sequence[int]) -> dict[int, int]:
+        found = ((_UID.search(w), _SIZE.search(w)) for w, _ in self._fetch(uids, "RFC822.SIZE"))
+        return {int(uid[1]): int(size[1]) for uid, size in found if uid and size}
+
+    def fetch(self, uids: Sequence[int]) -> dict[int, Fetched]:
+        """Those that the server hands over."""
+        return {
+            int(uid[1]): Fetched(content, _received_at(words))
+            for words, content in self._fetch(uids, "INTERNALDATE BODY.PEEK[]")
+            if content is not None and (uid := _UID.search(words))
+        }
+
+
+def _received_at(words: bytes) -> datetime | None:
+    found = _INTERNAL_DATE.search(words)
+    local = imaplib.Internaldate2tuple(found[0]) if found else None
+    return datetime.fromtimestamp(time.mktime(local), UTC) if local else None

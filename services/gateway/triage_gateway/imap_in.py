@@ -7,13 +7,14 @@ import asyncio
 from collections import deque
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from itertools import accumulate, islice, takewhile
 
 import structlog
 from imap_tools.errors import MailboxFolderSelectError
 from pydantic import BaseModel
 from redis.asyncio import Redis
 
-from triage_gateway.imap_client import IMAP_ERRORS, Mailbox
+from triage_gateway.imap_client import IMAP_ERRORS, Fetched, Mailbox
 from triage_gateway.intake import Intake, NotStoredError
 from triage_gateway.settings import GatewaySettings
 from triage_shared.arrivals import digest
@@ -24,6 +25,7 @@ from triage_shared.redis_client import UNAVAILABLE
 log = structlog.get_logger()
 
 _STARTING = "imap-start"
+_BATCH, _BATCH_BYTES = 100, 8_000_000
 
 
 class Progress(BaseModel):
@@ -45,6 +47,7 @@ class Poller:
         self._tls = options.client_tls()
         self._runtime = runtime
         self._mailbox: Mailbox | None = None
+        self._failed: set[int] = set()
         place = f"{options.imap_host}/{options.imap_username}/{options.imap_folder}"
         self._progress_key = f"{prefix}imap:{digest(place.encode())}"
         self._taken_key = f"{prefix}imap-taken"
@@ -75,6 +78,7 @@ class Poller:
         lowest = min(progress.owed, default=progress.last + 1)
         present = await asyncio.to_thread(mailbox.after, lowest - 1)
         kept = set(present)
+        self._failed &= kept
         progress.owed = deque(uid for uid in progress.owed if uid in kept)
         progress.owed += [uid for uid in present if uid > progress.last]
         progress.last = max([progress.last, *present])
@@ -92,14 +96,28 @@ class Poller:
             self._runtime.health.clear("imap")
 
     async def _collect(self, mailbox: Mailbox, owed: deque[int]) -> None:
-        """A message that fails goes to the back, so that it holds up no other."""
-        for _ in range(len(owed)):
-            if self._runtime.stopping.is_set():
-                return
-            owed.rotate(-1)
-            if message := await asyncio.to_thread(mailbox.fetch, owed[-1]):
-                await self._take(*message)
-                owed.pop()
+        """What fails goes to the back and is next tried alone, so that it holds up no other."""
+        left = len(owed)
+        while left and not self._runtime.stopping.is_set():
+            batch = await self._next_batch(mailbox, list(islice(owed, min(left, _BATCH))))
+            self._failed.update(batch)
+            owed.rotate(-len(batch))
+            left -= len(batch)
+            fetched = await asyncio.to_thread(mailbox.fetch, batch)
+            await self._take(list(fetched.values()))
+            self._failed.difference_update(fetched)
+            tried = [owed.pop() for _ in batch]
+            owed += [uid for uid in reversed(tried) if uid not in fetched]
+
+    async def _next_batch(self, mailbox: Mailbox, uids: list[int]) -> list[int]:
+        """The first of these, and as many after it as may be held in memory together."""
+        together = list(takewhile(lambda uid: uid not in self._failed, uids))
+        if len(together) < 2:
+            return uids[:1]
+        self._failed.add(uids[0])  # so that a failure here is passed too, one message a poll
+        sizes = await asyncio.to_thread(mailbox.sizes, together)
+        totals = accumulate(sizes.get(uid, _BATCH_BYTES) for uid in together)
+        return uids[: max(sum(total <= _BATCH_BYTES for total in totals), 1)]
 
     async def _resume(self, mailbox: Mailbox) -> Progress:
         """At first, what people have read is history. New UIDs mean a second look at the rest."""
@@ -118,14 +136,26 @@ class Poller:
     async def _save(self, progress: Progress) -> None:
         await self._redis.set(self._progress_key, progress.model_dump_json())
 
-    async def _take(self, content: bytes, received_at: datetime | None) -> None:
-        mark = await asyncio.to_thread(digest, content)
-        if await self._redis.sismember(self._taken_key, mark):
+    async def _take(self, messages: list[Fetched]) -> None:
+        """Notes each one that Kafka has, then raises if any failed."""
+        if not messages:
             return
+        marked = await asyncio.to_thread(lambda: {digest(one.content): one for one in messages})
+        known = await self._redis.smismember(self._taken_key, list(marked))
+        new = [mark for mark, taken in zip(marked, known, strict=True) if not taken]
+        sending = (self._publish(marked[mark]) for mark in new)
+        errors = await asyncio.gather(*sending, return_exceptions=True)
+        if stored := [mark for mark, error in zip(new, errors, strict=True) if not error]:
+            await self._redis.sadd(self._taken_key, *stored)
+        if error := next(filter(None, errors), None):
+            raise error
+
+    async def _publish(self, message: Fetched) -> None:
         trusted = "imap" in self._options.trusted_sources
         with suppress(UndecodableError):  # it is empty
-            await self._intake.take("imap", content, trusted=trusted, received_at=received_at)
-        await self._redis.sadd(self._taken_key, mark)
+            await self._intake.take(
+                "imap", message.content, trusted=trusted, received_at=message.received_at
+            )
 
 
 def _explain(error: Exception) -> str:

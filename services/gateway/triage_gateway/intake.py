@@ -1,9 +1,11 @@
 """What every door does with a message: puts it on `tickets.inbound`, or says that it could not."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
+from typing import TypeVar
 
 import structlog
 
@@ -19,7 +21,14 @@ from triage_shared.records import Record
 from triage_shared.telemetry.logs import ids_of
 from triage_shared.telemetry.traces import record_span
 
+T = TypeVar("T")
 log = structlog.get_logger()
+
+_SMALL = 64 * 1024  # bytes that are read faster than a thread is woken
+
+
+async def _work(size: int, function: Callable[[], T]) -> T:
+    return function() if size <= _SMALL else await asyncio.to_thread(function)
 
 
 class NotStoredError(Exception):
@@ -47,14 +56,14 @@ class Intake:
         Nothing that varies goes into the content, so a sender's second try gets the same ids.
         """
         if content_type == topics.RAW_MAIL and self._auth_host and not trusted:
-            content = await asyncio.to_thread(disown, content, self._auth_host)
+            content = await _work(len(content), partial(disown, content, self._auth_host))
         ours = {
             topics.CONTENT_TYPE_HEADER: content_type,
             topics.RECEIVED_AT_HEADER: (received_at or datetime.now(UTC)).isoformat(),
         }
         record = Record(topics.INBOUND, content, headers={**(headers or {}), **ours})
         try:
-            arrival = await asyncio.to_thread(accept, record)
+            arrival = await _work(len(content), partial(accept, record))
         except UndecodableError:
             count(door, "refused")
             raise

@@ -41,7 +41,7 @@ async def read_data(reader: asyncio.StreamReader, limit: int) -> bytes | None:
 
 
 class Reception:
-    """The answers to RCPT and DATA. aiosmtpd finds its hooks by name."""
+    """The answers to EHLO, RCPT and DATA. aiosmtpd finds its hooks by name."""
 
     def __init__(
         self, intake: Intake, addresses: Sequence[str], options: GatewaySettings, limit: int
@@ -51,6 +51,14 @@ class Reception:
         self._options = options
         self.limit = limit
         self.busy: set[SMTP] = set()
+
+    async def handle_EHLO(
+        self, server: SMTP, session: Session, envelope: Envelope, host: str, lines: list[str]
+    ) -> list[str]:
+        """LMTP requires pipelining (RFC 2033). aiosmtpd offers AUTH even with no mechanism."""
+        session.host_name = host
+        offers = [line for line in lines[1:] if not line.startswith("250-AUTH")]
+        return [lines[0], "250-PIPELINING", *offers]
 
     async def handle_RCPT(
         self, server: SMTP, session: Session, envelope: Envelope, address: str, options: list[str]
