@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from deploy.processes import free_port
 from deploy.services import TRIAGE
 from triage_cli.profiles import CORPUS
 
@@ -112,6 +113,12 @@ def test_a_bad_setting_is_named_as_it_is_set_and_its_value_is_not_shown(triage, 
     result = triage("status")
     assert result.stderr.startswith("triage: bad setting: TRIAGE_KEEP_BLOBS: ")
     assert "hunter2" not in result.stderr
+
+
+def test_an_absent_kafka_is_one_clear_line(triage, env):
+    env["TRIAGE_KAFKA_BOOTSTRAP"] = f"127.0.0.1:{free_port()}"
+    (line,) = triage("send", "--text", "Hello").stderr.splitlines()
+    assert line.startswith("triage: cannot connect to Kafka")
 
 
 def test_a_check_says_when_no_reply_could_be_sent(triage):

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from triage_shared.kafka.bus import Bus
 from triage_shared.kafka.connection import open_bus
@@ -12,10 +12,17 @@ from triage_shared.settings import Settings
 Result = TypeVar("Result")
 
 
+def _report(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """FastStream drops a producer that could not connect, where nobody can close it."""
+    if context["message"] != "Unclosed AIOKafkaProducer":
+        loop.default_exception_handler(context)
+
+
 def with_bus(work: Callable[[Bus], Awaitable[Result]], patient: bool = False) -> Result:
     """The client logs every retry. What it cannot overcome comes out as one `BusError`."""
 
     async def run() -> Result:
+        asyncio.get_running_loop().set_exception_handler(_report)
         async with open_bus(Settings(), patient=patient) as bus:
             return await work(bus)
 
