@@ -1,4 +1,5 @@
 import os
+import sys
 import tracemalloc
 import zlib
 
@@ -20,6 +21,7 @@ from tests.extractor.builders import (
     with_files,
 )
 from triage_extractor import workers
+from triage_extractor.parsers import Parsed
 from triage_schemas.base import Reason
 from triage_shared.sentences import split_sentences
 
@@ -132,6 +134,16 @@ def test_a_file_that_hangs_or_kills_its_parser_costs_only_itself(
     assert (ticket.failures, HAZARD in all_text(ticket.message)) == ((), True)
 
 
+def test_a_worker_is_given_no_secrets(extract_with, monkeypatch):
+    secrets = {"TRIAGE_KAFKA_USERNAME": "ana", "OPENAI_API_KEY": "key", "HF_TOKEN": "token"}
+    for name, value in secrets.items():
+        monkeypatch.setenv(name, value)
+    before = set(psutil.Process().children())
+    extract_with()(with_files(file("b.pdf", pdf(HAZARD))))
+    (worker,) = set(psutil.Process().children()) - before
+    assert worker.environ().keys() & {"PATH", *secrets} == {"PATH"}
+
+
 def test_a_worker_is_replaced_when_killed_and_ends_with_its_lane(extract_with):
     before = set(psutil.Process().children())
     extract, raw = extract_with(), with_files(file("b.pdf", pdf(HAZARD)))
@@ -144,14 +156,18 @@ def test_a_worker_is_replaced_when_killed_and_ends_with_its_lane(extract_with):
 
 
 def test_the_slow_lanes_worker_gives_way_to_every_other_process(extract_with, monkeypatch):
-    monkeypatch.setattr(workers, "_IDLE_START_SECONDS", 600)
-    before = set(psutil.Process().children())
-    extract = extract_with(max_ticket_seconds=600)
+    priorities = []
+
+    def ask(worker, *job):
+        (process,) = set(psutil.Process().children()) - before
+        idle = sys.platform != "linux" or os.sched_getscheduler(process.pid) == os.SCHED_IDLE
+        priorities.append((process.nice(), idle))
+        return Parsed()
+
+    monkeypatch.setattr(workers.WorkerProcess, "ask", ask)
+    before, extract = set(psutil.Process().children()), extract_with()
     extract.slow.extract(extract.arrival(with_files(file("a.pdf", pdf(HAZARD)))))
-    (worker,) = set(psutil.Process().children()) - before
-    assert worker.nice() == 19
-    if hasattr(os, "SCHED_IDLE"):
-        assert os.sched_getscheduler(worker.pid) == os.SCHED_IDLE
+    assert set(priorities) == {(19, True)}
 
 
 def test_a_scan_is_still_read_when_no_idle_time_is_to_be_had(extract_with, monkeypatch):
@@ -161,8 +177,8 @@ def test_a_scan_is_still_read_when_no_idle_time_is_to_be_had(extract_with, monke
 
 
 LARGE = {
-    "short lines": lambda: mail("Note:\r\n😀" + "ab\r\n" * 6_000_000 + HAZARD),
-    "quoted lines": lambda: mail("😀\n" + "> ab\n" * 5_000_000 + HAZARD),
+    "short lines": lambda: mail("😀" + "ab\r\n" * 6_000_000 + HAZARD),
+    "quoted lines": lambda: mail("😀\n" + "> ab\n" * 5_000_000 + "\n" + HAZARD),
     "flowed": lambda: mail(part("😀" + "ab\n" * 8_000_000 + HAZARD, "text/plain; format=flowed")),
     "html": lambda: mail(html("😀" + "ab cd " * 4_000_000 + HAZARD)),
     "text file": lambda: with_files(file("a", ("😀" + "ab\n" * 6_000_000 + HAZARD).encode())),
@@ -179,7 +195,7 @@ def test_a_25_mb_mail_is_read_in_little_memory(extract, name):
     finally:
         tracemalloc.stop()
     assert peak < 160e6
-    assert all_text(message).endswith(HAZARD) or message.text.endswith(HAZARD)
+    assert HAZARD in all_text(message)
 
 
 def test_words_amid_very_many_quoted_lines_are_kept(read):

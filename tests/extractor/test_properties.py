@@ -14,8 +14,8 @@ from tests.extractor.fuzz import fuzz
 from triage_extractor import tnef
 from triage_extractor.budget import Budget, Lane
 from triage_extractor.chains import read_chain
+from triage_extractor.emails import open_mail
 from triage_extractor.headers import decode_words, from_base64
-from triage_extractor.letters import open_mail
 from triage_extractor.markup import html_to_text
 from triage_shared.limits import Limits
 

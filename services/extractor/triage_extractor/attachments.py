@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from triage_extractor import kinds, tnef
 from triage_extractor.budget import Budget
 from triage_extractor.clamd import find_virus
-from triage_extractor.letters import File, open_mail, read_html
+from triage_extractor.emails import open_mail, read_html
+from triage_extractor.letters import File
 from triage_extractor.parsers import Parsed
 from triage_extractor.settings import ExtractorSettings
 from triage_extractor.text import clean, one_line, tidy
@@ -120,11 +121,9 @@ class FileReader:
 
     def _open_pdf(self, reading: Reading) -> None:
         budget = self._budget
-        most = (
-            min(budget.left("pages"), budget.lane.pages)
-            if budget.lane.fast
-            else budget.left("pages")
-        )
+        most = budget.left("pages")
+        if budget.lane.fast:
+            most = min(most, budget.lane.pages)
         parsed = self._workers.run(budget, "pdf", reading.file.content, most)
         if parsed.page_count > most:
             budget.need_slow_lane()

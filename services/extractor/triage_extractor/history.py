@@ -59,9 +59,8 @@ def _heading(lines: list[str], at: int) -> tuple[dict[str, str], int]:
     name, end = "", at
     for place in range(at, min(at + 16, len(lines))):
         line = lines[place].strip()
-        if (match := phrases.FIELD.match(line)) and match.lastgroup not in fields.keys() - {
-            "other"
-        }:
+        match = phrases.FIELD.match(line)
+        if match and (match.lastgroup == "other" or match.lastgroup not in fields):
             name, end = match.lastgroup or "", place + 1
             fields[name] = line[match.end() :].strip()
         elif not line:

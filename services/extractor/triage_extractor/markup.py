@@ -11,6 +11,7 @@ from itertools import islice
 
 from triage_extractor.text import lines_of
 
+DATA_URL = re.compile(r"data:[\w/+.-]{0,80};base64,[A-Za-z0-9+/=\r\n]*+")
 _TOKEN = re.compile(
     r"<!--.*?(?:-->|\Z)|<[!?][^<>]*+>"
     r"|<(style|script|title|xml)(?=[\s>])[^<>]*+(?<!/)>.*?(?:</\1\s*+>|(?=<body)|\Z)"

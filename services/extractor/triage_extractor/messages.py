@@ -10,10 +10,12 @@ from triage_extractor.authentication import authenticate
 from triage_extractor.automated import find_automated
 from triage_extractor.budget import Budget
 from triage_extractor.chains import Chain, read_chain
+from triage_extractor.emails import open_mail
 from triage_extractor.footers import strip_footers, strip_group_footer
 from triage_extractor.headers import message_ids
+from triage_extractor.json_tickets import open_ticket
 from triage_extractor.kinds import TNEF
-from triage_extractor.letters import Letter, open_mail, open_ticket
+from triage_extractor.letters import Letter
 from triage_extractor.senders import Sender, find_sender
 from triage_schemas.inbound import Arrival
 from triage_schemas.message import Attachment, Message, Passage, Thread

@@ -1,8 +1,7 @@
 """Who the customer is, when a form or a group stands between them and us."""
 
 import re
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from triage_extractor.addresses import Mailbox, addresses_in, read_mailbox, related, within
 from triage_extractor.authentication import Verdict, judge
@@ -46,8 +45,7 @@ _LIST_FIELDS = ("list-id", "list-post", "mailing-list", "x-beenthere")
 _HOST = re.compile(r"(?<![\w.-])[\w.-]++")
 
 
-@dataclass(frozen=True)
-class Sender:
+class Sender(NamedTuple):
     mailbox: Mailbox
     auth: Verdict
     typed: bool = False

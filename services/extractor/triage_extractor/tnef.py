@@ -13,7 +13,6 @@ _MESSAGE_PROPERTIES, _FILE_PROPERTIES, _CODE_PAGE = 0x9003, 0x9005, 0x9007
 _PLAIN, _RTF, _HTML, _FILE_CONTENT, _LONG_NAME = 0x1000, 0x1009, 0x1013, 0x3701, 0x3707
 _OBJECT, _ANSI, _UNICODE, _BINARY, _MANY = 0x0D, 0x1E, 0x1F, 0x102, 0x1000
 _WIDTHS = {1: 4, 2: 4, 3: 4, 4: 4, 5: 8, 6: 8, 7: 8, 0x0A: 4, 0x0B: 4, 0x14: 8, 0x40: 8, 0x48: 16}
-_CHARSETS = {932: "shift_jis", 936: "gbk", 949: "euc-kr", 950: "big5", 65001: "utf-8"}
 
 
 @dataclass
@@ -69,8 +68,7 @@ def _properties(data: bytes, charset: str) -> Iterator[tuple[int, bytes]]:
 
 def _apply(mail: Winmail, attribute: int, value: bytes) -> None:
     if attribute == _CODE_PAGE:
-        page = int.from_bytes(value[:4], "little")
-        mail.charset = _CHARSETS.get(page, f"windows-{page}")
+        mail.charset = f"cp{int.from_bytes(value[:4], 'little')}"
     elif attribute == _BODY:
         mail.plain = decode(value, mail.charset).rstrip("\0")
     elif attribute == _MESSAGE_PROPERTIES:

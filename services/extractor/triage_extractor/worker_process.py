@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import signal
 import socket
 import subprocess
@@ -14,6 +15,7 @@ from triage_extractor.parsers import Parsed
 
 _MOST_JOBS = 5000  # so that a parser's leaks never add up to the memory cap
 _NICEST = 19
+_SECRET = re.compile(r"^(?:TRIAGE|AWS)_|KEY|TOKEN|SECRET|PASSWORD")
 
 
 def _give_way(pid: int) -> None:
@@ -35,7 +37,7 @@ class WorkerProcess:
 
     def __init__(self, memory: int, idle: bool) -> None:
         # A parser of strangers' files has no use for the service's passwords.
-        environment = {k: v for k, v in os.environ.items() if not k.startswith(("TRIAGE_", "AWS_"))}
+        environment = {k: v for k, v in os.environ.items() if not _SECRET.search(k)}
         self._socket, theirs = socket.socketpair()
         with theirs:
             module = ["-P", "-m", "triage_extractor.parsers"]
@@ -71,7 +73,8 @@ class WorkerProcess:
     def kill(self) -> None:
         """Safe from another thread."""
         if self._process.poll() is None:
-            os.killpg(self._process.pid, signal.SIGKILL)
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)
 
     def stop(self) -> None:
         self.kill()

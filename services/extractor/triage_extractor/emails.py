@@ -1,0 +1,89 @@
+"""Opens an email as a `Letter`: which of its parts are the body, and which are files."""
+
+import re
+
+from triage_extractor.budget import Budget, Resource
+from triage_extractor.flowed import unflow
+from triage_extractor.headers import decode_words
+from triage_extractor.letters import File, Letter
+from triage_extractor.markup import DATA_URL, html_to_text, without_markup
+from triage_extractor.mime import Part, split
+from triage_extractor.run_on import break_lines
+from triage_extractor.text import clean
+
+_META_CHARSET = re.compile(rb"<meta[^<>]{0,200}charset\s?=\s?[\"']?([\w-]{1,40})", re.I)
+_DATA_URL = re.compile(DATA_URL.pattern.encode())
+# Exchange turns the text that follows an inline file into attachments with such names.
+_CONTINUATION = re.compile(r"ATT\d{4,8}\.+(?:txt|html?)", re.I)
+_POINTS_TO_HTML = re.compile(
+    r"\bhtml\b|(?:view|open|read|see) (?:this|it|the)\b.{0,40}(?:browser|online)"
+    r"|(?:no|not have a) (?:plain.)?text (?:version|part|body)|multi-?part message in mime",
+    re.I,
+)
+
+
+def read_html(data: bytes, charset: str, budget: Budget, resource: Resource) -> str:
+    if not charset and (meta := _META_CHARSET.search(data, 0, 4096)):
+        charset = "" if meta[1].lower().startswith(b"utf-16") else meta[1].decode()
+    return clean(html_to_text(budget.decode(resource, _DATA_URL.sub(b"", data), charset)))
+
+
+def _is_body(part: Part) -> bool:
+    # A multipart whose boundary never comes is read as text, so that its words are not lost.
+    if part.content_type.startswith("multipart/"):
+        return True
+    if part.content_type not in ("text/plain", "text/html", "text/enriched"):
+        return False
+    if name := part.filename:
+        return bool(_CONTINUATION.fullmatch(name))
+    return part.headers.keyword("content-disposition") != "attachment"
+
+
+def _is_useless(plain: str) -> bool:
+    """Blank, only a pointer to the HTML, or with its lines run together, as Yahoo writes it."""
+    points_away = len(plain) < 300 and _POINTS_TO_HTML.search(plain)
+    return not plain.strip() or bool(points_away) or break_lines(plain) != plain
+
+
+class _Reader:
+    def __init__(self, budget: Budget, resource: Resource) -> None:
+        self._budget = budget
+        self._resource: Resource = resource
+        self.files: list[File] = []
+
+    def read(self, part: Part, depth: int, want_text: bool = True) -> str:
+        """The part's text. Its files are collected even where its text is not wanted."""
+        if part.content_type == "multipart/alternative" and part.children:
+            return self._choose(part, depth, want_text)
+        if part.children:
+            texts = [self.read(child, depth + 1, want_text) for child in part.children]
+            return "\n\n".join(filter(None, texts))
+        charset = part.headers.parameter("content-type", "charset")
+        content = part.content()
+        if _is_body(part) and not content.startswith(b"%PDF-"):
+            return self._text(part, content, charset) if want_text else ""
+        self.files.append(File(part.filename, content, part.content_type, charset, depth))
+        return ""
+
+    def _choose(self, part: Part, depth: int, want_text: bool) -> str:
+        """The plain version, unless it is useless."""
+        text = ""
+        for child in sorted(part.children, key=lambda child: child.content_type != "text/plain"):
+            if (other := self.read(child, depth + 1, want_text and _is_useless(text))).strip():
+                text = other
+        return text
+
+    def _text(self, part: Part, content: bytes, charset: str) -> str:
+        if part.content_type == "text/html":
+            return read_html(content, charset, self._budget, self._resource)
+        text = clean(self._budget.decode(self._resource, content, charset))
+        if part.headers.parameter("content-type", "format").lower() == "flowed":
+            text = unflow(text, part.headers.parameter("content-type", "delsp").lower() == "yes")
+        return clean(without_markup(text)) if text.lstrip().startswith("<") else text
+
+
+def open_mail(raw: bytes, budget: Budget, depth: int = 0) -> Letter:
+    root = split(raw, budget, depth)
+    reader = _Reader(budget, "file_text" if depth else "body")
+    body = reader.read(root, depth)
+    return Letter(root.headers, decode_words(root.headers["subject"]), body, reader.files)

@@ -1,0 +1,31 @@
+"""Opens a JSON ticket as a `Letter`."""
+
+from triage_extractor.budget import Budget
+from triage_extractor.headers import Headers, decode_words, from_base64
+from triage_extractor.letters import File, Letter
+from triage_extractor.markup import DATA_URL, without_markup
+from triage_extractor.text import clean, one_line
+from triage_schemas.inbound import InboundTicket
+
+_URL_SAFE = bytes.maketrans(b"-_", b"+/")
+
+
+def open_ticket(content: bytes, budget: Budget) -> Letter:
+    ticket = InboundTicket.model_validate_json(content)
+    fields = [("from", ticket.sender[:4000])]
+    if ticket.message_id:
+        fields.append(("message-id", ticket.message_id))
+    if ticket.references:
+        named = (f"<{one.strip('<> ')}>" for one in ticket.references)
+        fields.append(("references", " ".join(named)))
+    body = clean(without_markup(budget.clip("body", DATA_URL.sub("", ticket.body))))
+    files = [
+        File(
+            one_line(file.filename),
+            from_base64(file.content_base64.rpartition("base64,")[2].encode().translate(_URL_SAFE)),
+            file.content_type.partition(";")[0].strip().lower(),
+        )
+        for file in ticket.attachments[: budget.limits.max_attachments + 1]
+    ]
+    subject = decode_words(budget.clip("body", ticket.subject))
+    return Letter(Headers(fields), subject, body, files, ticket.case_ref, ticket.sender_auth)
