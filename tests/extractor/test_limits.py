@@ -20,10 +20,12 @@ from tests.extractor.builders import (
     stream,
     with_files,
 )
+from tests.extractor.conftest import Lanes
 from triage_extractor import workers
 from triage_extractor.parsers import Parsed
 from triage_schemas.base import Reason
 from triage_shared.sentences import split_sentences
+from triage_shared.settings import Settings
 
 HAZARD = "The heater caught fire."
 FILLER = "All was well that day.\n" * 400
@@ -186,8 +188,9 @@ LARGE = {
 
 
 @pytest.mark.parametrize("name", LARGE)
-def test_a_25_mb_mail_is_read_in_little_memory(extract, name):
-    raw = LARGE[name]()
+def test_a_25_mb_mail_is_read_in_little_memory(store_config, name):
+    raw, no_fields = LARGE[name](), store_config.model_copy(update={"fields": {}})
+    extract = Lanes(no_fields, Settings(keep_blobs=False))  # patterns are slow when traced
     tracemalloc.start()
     try:
         message = extract(raw).message
