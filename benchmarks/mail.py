@@ -100,11 +100,12 @@ def cost_and_growth(count: int) -> None:
     config, one_page = open_profile("store").config, receipt()
     with closing(Extractor(config, Settings(keep_blobs=False), Lane(fast=False))) as extractor:
         read(mail(files=[one_page]))
-        arrivals = [accept(record) for record in records(tickets(count))]
+        inbound = list(records(tickets(count)))
         before = cpu()
-        for arrival in arrivals:
-            extractor.extract(arrival)
-        row("CPU a ticket, a tenth with a PDF", f"{(cpu() - before) / count * 1000:.3f} ms")
+        for record in inbound:
+            extractor.extract(accept(record))
+        each = (cpu() - before) / count * 1000
+        row("CPU to accept and extract a ticket, a tenth with a PDF", f"{each:.3f} ms")
         sizes: dict[str, Callable[[int], Record]] = {
             "0.4 and 4 MB of body": lambda n: mail(LINE * 5000 * n),
             "0.4 and 4 MB of HTML": lambda n: mail(f"<div><a href=x>{LINE}</a>" * 4000 * n, "html"),

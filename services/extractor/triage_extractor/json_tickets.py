@@ -5,13 +5,13 @@ from triage_extractor.headers import Headers, decode_words, from_base64
 from triage_extractor.letters import File, Letter
 from triage_extractor.markup import DATA_URL, without_markup
 from triage_extractor.text import clean, one_line
-from triage_schemas.inbound import InboundTicket
+from triage_shared.arrivals import json_ticket
 
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 
 
 def open_ticket(content: bytes, budget: Budget) -> Letter:
-    ticket = InboundTicket.model_validate_json(content)
+    ticket = json_ticket(content)
     fields = [("from", ticket.sender[:4000])]
     if ticket.message_id:
         fields.append(("message-id", ticket.message_id))
