@@ -6,6 +6,8 @@ from pydantic import Field, JsonValue
 
 from triage_schemas.base import Model, Priority
 
+ToolErrorKind = Literal["timeout", "unreachable", "refused", "bad_result", "not_allowed"]
+
 
 class Mark(Model):
     """A request or a signal, and the sentence behind it."""
@@ -28,7 +30,7 @@ class Classification(Model):
 
 
 class ToolError(Model):
-    kind: Literal["timeout", "unreachable", "refused", "bad_result", "not_allowed"]
+    kind: ToolErrorKind
     message: str
 
 

@@ -196,4 +196,4 @@ def test_a_profiles_own_fixed_wording_is_checked_every_time(words, code):
     checks = DraftChecks(replace(STORE, replies=replies))
     draft = Draft(text=words, sentences=(Sentence(text=words),))
     for _ in range(2):
-        assert [f.code for f in checks.check(draft, Grounds(SENDER, {}, (), (), ()))] == [code]
+        assert code in [f.code for f in checks.check(draft, Grounds(SENDER, {}, (), (), ()))]

@@ -2,6 +2,7 @@ import asyncio
 import sys
 from contextlib import aclosing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from mcp import Client, StdioServerParameters
@@ -9,7 +10,10 @@ from mcp import Client, StdioServerParameters
 from deploy.processes import Process, free_port
 from deploy.services import TRIAGE
 from tests.routing.given import bundled, changed, codes, decide, ticket
+from triage_cli.wiring import open_steps
+from triage_shared.profile import ProfileError
 from triage_shared.scope import Scope
+from triage_shared.settings import Settings
 from triage_tools.caller import Caller
 from triage_tools.checkup import tool_problems
 from triage_tools.failure import ToolFailureError
@@ -141,3 +145,32 @@ async def test_any_host_can_list_and_call_the_demo_tools():
     assert found.structured_content["region"] == "eu"
     assert "internal_note" not in found.structured_content
     assert wrong.is_error
+
+
+@pytest.mark.parametrize(
+    ("refusal", "batches"),
+    [("Error executing tool lookup_many: bad id", 2), ("Unknown tool: lookup_many", 1)],
+)
+async def test_batches_stop_only_where_the_server_lacks_their_tool(refusal, batches):
+    called = []
+
+    async def call(tool, arguments):
+        called.append(tool)
+        if tool == "lookup_many":
+            raise ToolFailureError("refused", refusal)
+        return {"id": HIS_ORDER}
+
+    caller = Caller(bundled("store"), ToolSettings())
+    caller.connection = SimpleNamespace(call=call)
+    for _ in range(2):
+        assert await caller.call("lookup_order", {"order_id": HIS_ORDER}) == {"id": HIS_ORDER}
+    assert called.count("lookup_many") == batches
+
+
+async def test_a_server_finds_broken_records_at_its_start_and_not_at_a_ticket(tmp_path):
+    store = changed("store", tmp_path, lambda _: None)
+    (store.folder / "records.json").write_text('{"orders": [\n{"id": 1},\n{"id": }]}')
+    with pytest.raises(ProfileError) as error:
+        async with open_steps(store, Settings(), ["tools"]):
+            pass
+    assert error.value.problems == ["records.json:3: expected value"]

@@ -11,6 +11,7 @@ from opentelemetry import trace
 
 from triage_shared.profile import Profile
 from triage_tools.failure import ToolFailureError
+from triage_tools.results import NO_TOOL
 from triage_tools.settings import ToolSettings
 
 if TYPE_CHECKING:
@@ -75,7 +76,7 @@ class Caller:
             except ToolFailureError as failure:
                 if failure.is_outage:
                     raise
-                if batch_tool in failure.error.message:  # as in `Unknown tool: lookup_many`
+                if batch_tool in (said := failure.error.message) and NO_TOOL.search(said):
                     self._batch_tool = None
         return await self._in_turn(tool, arguments)  # one bad call must not fail its whole batch
 

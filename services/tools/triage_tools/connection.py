@@ -15,7 +15,7 @@ from triage_shared.profile import Profile
 from triage_tools.demo_records import DemoRecords
 from triage_tools.demo_server import demo_server
 from triage_tools.failure import ToolFailureError
-from triage_tools.results import parsed
+from triage_tools.results import content_of
 from triage_tools.settings import ToolSettings
 
 _OPTIONS: dict[str, Any] = {"validate_tool_results": False, "cache": None}
@@ -110,16 +110,7 @@ class Connection:
             if holder is self._holder:
                 self.reset()
             raise ToolFailureError("unreachable", _cause(error)) from None
-        texts = [part.text for part in result.content if part.type == "text"]
-        if result.is_error:
-            raise ToolFailureError("refused", " ".join(texts))
-        if (content := result.structured_content) is None:
-            if len(texts) < len(result.content) and not texts:
-                raise ToolFailureError("bad_result", "the result holds no text")
-            content = [*map(parsed, texts)] if len(texts) > 1 else "".join(texts)  # a part an item
-        elif isinstance(content, dict) and content.keys() == {"result"}:
-            content = content["result"]  # the SDK wraps what is no object
-        return parsed(content) if isinstance(content, str) else content
+        return content_of(result)
 
 
 def _cause(error: BaseException) -> str:

@@ -53,7 +53,7 @@ class DemoRecords:
     def call(self, name: str, arguments: Mapping[str, Any]) -> Row:
         """Raises `UserError` for an unknown tool, or arguments that it does not take."""
         if not (tool := self.tools.get(name)):
-            raise UserError(f"no tool is named {name}")
+            raise UserError(f"Unknown tool: {name}")
         texts = all(isinstance(value, str) for value in arguments.values())
         if not (arguments and texts and arguments.keys() <= tool.arguments.keys()):
             raise UserError(f"{name} takes text for {', '.join(tool.arguments)}")

@@ -1,14 +1,10 @@
 """The one shape that every failed tool call takes."""
 
-from typing import Literal
-
-from triage_schemas.findings import ToolError
-
-Kind = Literal["timeout", "unreachable", "refused", "bad_result", "not_allowed"]
+from triage_schemas.findings import ToolError, ToolErrorKind
 
 
 class ToolFailureError(Exception):
-    def __init__(self, kind: Kind, message: str) -> None:
+    def __init__(self, kind: ToolErrorKind, message: str) -> None:
         super().__init__(kind)
         self.error = ToolError(kind=kind, message=message[:300])
         self.is_outage = kind in ("timeout", "unreachable")  # otherwise the server did answer

@@ -1,19 +1,22 @@
 """Reads what a tool gave back, in the forms that servers give it."""
 
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from triage_shared.profile.model import Lookup
 from triage_tools.failure import ToolFailureError
 
+if TYPE_CHECKING:
+    from mcp_types import CallToolResult
+
 _LARGEST = 250_000  # bytes of one record, which travels with its ticket through every later stage
 _ENVELOPE = 120  # of the parser's 200 levels, so that what holds a record can be read back
-_NO_TOOL = re.compile(r"^MCPError|unknown tool|no such tool|\btool \S+ not found", re.IGNORECASE)
+NO_TOOL = re.compile(r"unknown tool|no such tool|\btool \S+ not found", re.IGNORECASE)
 
 
-def parsed(text: str) -> Any:
+def _parsed(text: str) -> Any:
     """Text as JSON, where it is that."""
     try:
         return from_json(text.strip() or "null")
@@ -21,9 +24,24 @@ def parsed(text: str) -> Any:
         return text
 
 
+def content_of(result: "CallToolResult") -> Any:
+    """Its structured content, else its text. Raises `ToolFailureError` for a tool's error."""
+    texts = [part.text for part in result.content if part.type == "text"]
+    if result.is_error:
+        raise ToolFailureError("refused", " ".join(texts))
+    if (content := result.structured_content) is None:
+        if result.content and not texts:
+            raise ToolFailureError("bad_result", "the result holds no text")
+        content = [*map(_parsed, texts)] if len(texts) > 1 else "".join(texts)  # a part an item
+    elif isinstance(content, dict) and content.keys() == {"result"}:
+        content = content["result"]  # the SDK wraps what is no object
+    return _parsed(content) if isinstance(content, str) else content
+
+
 def says_absent(lookup: Lookup, message: str) -> bool:
     """`Order not found` is an answer. `Tool not found` or a proxy's 404 is a failure."""
-    return not _NO_TOOL.search(message) and bool(lookup.not_found.search(message[:300]))
+    failure = message.startswith("MCPError") or NO_TOOL.search(message)
+    return not failure and bool(lookup.not_found.search(message[:300]))
 
 
 def is_absent(lookup: Lookup, result: Any) -> bool:

@@ -26,6 +26,7 @@ def _rescue(ticket: Ticket, reason: Reason) -> Output:
 @asynccontextmanager
 async def open_steps(profile: Profile, settings: Settings) -> AsyncIterator[dict[str, Step[Any]]]:
     tools = ToolSettings()
+    transport = tools.transport(profile.config)
     profile.reject(server_problems(profile, tools))
 
     def step(urgent: bool) -> Step[Ticket]:
@@ -33,10 +34,12 @@ async def open_steps(profile: Profile, settings: Settings) -> AsyncIterator[dict
             receipts = await look_up(caller, Scope(profile, ticket), urgent)
             return Output(topics.EVIDENCE, ticket.model_copy(update={"receipts": receipts}))
 
-        return Step(run, _rescue)
+        return Step(
+            run, _rescue, prepare=None if transport == "none" else lambda: caller.connection
+        )
 
     async with aclosing(Caller(profile, tools)) as caller:
-        if tools.transport(profile.config) == "stdio":
+        if transport == "stdio":
             with suppress(TimeoutError, ToolFailureError):  # each ticket's receipt will say why
                 await asyncio.wait_for(caller.connection.client(), tools.mcp_patience)
         yield {"lookup": step(urgent=False), "lookup-urgent": step(urgent=True)}
