@@ -7,7 +7,7 @@ import threading
 from collections import deque
 from collections.abc import AsyncGenerator, Callable, Iterable
 
-from triage_cli.inputs import BadInput
+from triage_cli.inputs.items import Accepted, BadInput
 from triage_cli.wiring import open_steps
 from triage_schemas.decision import Decision
 from triage_schemas.inbound import Arrival
@@ -47,7 +47,7 @@ class _Batches:
                     complain(item)
                     continue
                 try:
-                    self._add(accept(item), len(item.value))
+                    self._add(item.arrival if isinstance(item, Accepted) else accept(item))
                 except UndecodableError as error:
                     complain(error)
         except Exception as error:
@@ -56,11 +56,11 @@ class _Batches:
             self._read_all = True
             self._changed.notify()
 
-    def _add(self, arrival: Arrival, size: int) -> None:
+    def _add(self, arrival: Arrival) -> None:
         with self._changed:
             self._changed.wait_for(lambda: not self._is_full())
             self._batch.append(arrival)
-            self._size += size
+            self._size += len(arrival.content)
             if self._is_full():
                 self._changed.notify()
 

@@ -1,5 +1,7 @@
 """`triage run`."""
 
+import gc
+
 import typer
 
 from triage_cli import options as o
@@ -19,6 +21,8 @@ def register(app: typer.Typer) -> None:
         subject: o.SubjectOption = "",
     ) -> None:
         """Triage tickets in this process, with no server."""
+        # At its default, the collector walks the same live objects over and over.
+        gc.set_threshold(20_000)
         import asyncio
         from contextlib import aclosing
 
@@ -37,4 +41,5 @@ def register(app: typer.Typer) -> None:
 
         with open_display(as_json, detail) as display:
             asyncio.run(show_all(display))
+        gc.freeze()  # spares the last collection, at exit
         raise typer.Exit(1 if display.problems else 0)

@@ -2,10 +2,12 @@
 
 import codecs
 import io
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 
 from triage_schemas import topics
+from triage_schemas.inbound import Arrival
 from triage_shared.arrivals import accept
 from triage_shared.errors import UserError
 from triage_shared.records import Record
@@ -23,13 +25,22 @@ class BadInput:
         return f"{self.file}{f', line {self.line}' if self.line else ''}: {self.cause}"
 
 
+@dataclass(frozen=True, slots=True)
+class Accepted(Record):
+    """A record, with what `accept` made of it."""
+
+    arrival: Arrival = field(kw_only=True)
+
+
 Item = Record | BadInput
 
 
 def to_record(value: bytes, headers: dict[str, str] | None = None) -> Record:
     """Raises `UndecodableError` for what the pipeline would not accept."""
-    record = Record(topics.INBOUND, value, headers=headers or {})
-    return replace(record, key=accept(record).ticket_id.encode())
+    headers, now = headers or {}, datetime.now(UTC)
+    arrival = accept(Record(topics.INBOUND, value, None, headers, now))
+    key = arrival.ticket_id.encode()
+    return Accepted(topics.INBOUND, value, key, headers, now, arrival=arrival)
 
 
 @dataclass(frozen=True)
