@@ -5,15 +5,14 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from triage_cli.inputs import BadInput, read_inputs, ticket_by_hand
-from triage_schemas import topics
+from triage_cli.inputs import read_inputs, ticket_by_hand
+from triage_cli.inputs.items import Item, to_record
 from triage_shared.errors import UserError
 from triage_shared.profile import Profile
-from triage_shared.records import Record
 from triage_shared.tables import filled_lines, read_text
 
 
-def _examples(profile: Profile, ids: Sequence[str]) -> list[Record]:
+def _examples(profile: Profile, ids: Sequence[str]) -> list[Item]:
     path = profile.folder / "cases.jsonl"
     tickets = {}
     for number, line in filled_lines(read_text(path) if path.is_file() else ""):
@@ -25,7 +24,7 @@ def _examples(profile: Profile, ids: Sequence[str]) -> list[Record]:
     if unknown := [name for name in ids if name not in tickets]:
         known = f"its ids run from {min(tickets)} to {max(tickets)}" if tickets else "it has none"
         raise UserError(f"{profile.config.name} has no case {unknown[0]}; {known}")
-    return [Record(topics.INBOUND, json.dumps(tickets[name]).encode()) for name in ids]
+    return [to_record(json.dumps(tickets[name]).encode()) for name in ids]
 
 
 def tickets_from(
@@ -36,7 +35,7 @@ def tickets_from(
     pdfs: Sequence[Path] | None,
     sender: str | None,
     subject: str,
-) -> Iterator[Record | BadInput]:
+) -> Iterator[Item]:
     """A mistake in the options raises at once; files are read as their tickets are taken."""
     if not (paths or cases or text or pdfs or subject):
         raise UserError("give files to read, `-` for standard input, --case or --text")

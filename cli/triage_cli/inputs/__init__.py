@@ -8,10 +8,9 @@ from io import BufferedReader
 from pathlib import Path
 
 from triage_cli.inputs import exports, json_files, mail_files
-from triage_cli.inputs.items import BadInput, Item, Source, to_record
+from triage_cli.inputs.items import Accepted, BadInput, Item, Source, to_record
 from triage_shared.errors import UserError
 from triage_shared.limits import Limits
-from triage_shared.records import Record
 
 __all__ = ["BadInput", "read_inputs", "ticket_by_hand"]
 
@@ -94,7 +93,7 @@ def _read_folder(folder: Path, limit: int) -> Iterator[Item]:
             yield from _read_file(entry, limit, named=False)
 
 
-def read_inputs(paths: Iterable[Path | str]) -> Iterator[Record | BadInput]:
+def read_inputs(paths: Iterable[Path | str]) -> Iterator[Item]:
     """Each ticket in order, keyed by its id. A bad line or file is named, and the rest go on."""
     limit = Limits().max_message_bytes
     for path in map(Path, paths):
@@ -109,7 +108,7 @@ def read_inputs(paths: Iterable[Path | str]) -> Iterator[Record | BadInput]:
 
 def ticket_by_hand(
     text: str | None, pdfs: Sequence[Path] = (), sender: str | None = None, subject: str | None = ""
-) -> Record:
+) -> Accepted:
     """Raises `UserError` for an empty or oversized ticket, and `OSError` for a missing file."""
     limit = Limits().max_message_bytes
     if sum(path.stat().st_size for path in pdfs) > limit:

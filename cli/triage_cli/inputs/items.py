@@ -32,10 +32,10 @@ class Accepted(Record):
     arrival: Arrival = field(kw_only=True)
 
 
-Item = Record | BadInput
+Item = Accepted | BadInput
 
 
-def to_record(value: bytes, headers: dict[str, str] | None = None) -> Record:
+def to_record(value: bytes, headers: dict[str, str] | None = None) -> Accepted:
     """Raises `UndecodableError` for what the pipeline would not accept."""
     headers, now = headers or {}, datetime.now(UTC)
     arrival = accept(Record(topics.INBOUND, value, None, headers, now))

@@ -8,9 +8,8 @@ from functools import partial
 from typing import Any, TextIO
 
 from triage_cli.inputs.exports import export_item
-from triage_cli.inputs.items import BadInput, Item, Source
+from triage_cli.inputs.items import Accepted, BadInput, Item, Source
 from triage_shared.errors import UserError
-from triage_shared.records import Record
 
 _LIST_NAMES = (
     "tickets",
@@ -41,7 +40,7 @@ def _ticket(source: Source, line: int, value: dict[str, Any], text: str | None) 
     # pydantic would read 20261120, or a spreadsheet's serial number, as seconds since 1970.
     if own_form and "-" in str(value.get("received_at") or "-"):
         item = source.item(line, (text or json.dumps(value)).encode())
-        if isinstance(item, Record):
+        if isinstance(item, Accepted):
             return item
     return export_item(source, line, value)
 

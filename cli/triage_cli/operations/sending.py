@@ -1,77 +1,35 @@
 """Publishes tickets, and waits for their decisions."""
 
-import asyncio
 import json
 import sys
-import threading
 import time
 from collections import Counter, deque
 from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
 from dataclasses import replace
-from queue import Queue
 
+from triage_cli.batching import batches_of
 from triage_cli.display import Display
-from triage_cli.inputs import BadInput
+from triage_cli.inputs.items import Item
 from triage_schemas import topics
 from triage_schemas.decision import Decision
-from triage_shared.arrivals import accept
 from triage_shared.errors import UndecodableError
-from triage_shared.kafka.bus import LARGEST_VALUE, Bus
+from triage_shared.kafka.bus import Bus
 from triage_shared.kafka.codec import key_of, parse
 from triage_shared.kafka.reading import follow
 from triage_shared.records import Record
 
-Inputs = Iterable[Record | BadInput]
+Inputs = Iterable[Item]
 Run = tuple[str, str]  # a ticket id and a request id
 
 _BATCH = 500
 
 
-async def _as_they_come(inputs: Inputs) -> AsyncIterator[list[Record | BadInput]]:
-    """Reads in a thread, so that a pipe which stays open holds back nothing that it has given."""
-    ahead: Queue[Record | BadInput | Exception | None] = Queue(_BATCH)
-
-    def read() -> None:
-        try:
-            for item in inputs:
-                ahead.put(item)
-                if isinstance(item, Record) and len(item.value) > LARGEST_VALUE:
-                    ahead.join()
-            ahead.put(None)
-        except Exception as error:
-            ahead.put(error)
-
-    threading.Thread(target=read, daemon=True).start()
-    while True:
-        await asyncio.sleep(0.01)
-        taken = [ahead.get() for _ in range(ahead.qsize())]
-        yield [item for item in taken if isinstance(item, Record | BadInput)]
-        for item in taken:
-            if isinstance(item, Exception):
-                raise item
-            if item is None:
-                return
-            ahead.task_done()
-
-
 async def _publish(bus: Bus, inputs: Inputs, display: Display) -> AsyncIterator[list[Run]]:
     """Yields the runs that Kafka has just acknowledged, often, and also when there are none."""
-    async for items in _as_they_come(inputs):
-        records, runs = [], []
-        for item in items:
-            if isinstance(item, BadInput):
-                display.complain(item)
-                continue
-            try:
-                arrival = accept(item)
-            except UndecodableError as error:
-                display.complain(error)
-                continue
-            records.append(replace(item, key=key_of(arrival.ticket_id)))
-            runs.append((arrival.ticket_id, arrival.request_id))
-        await bus.publish(records)
-        yield runs
+    async for batch in batches_of(inputs, display.complain, _BATCH):
+        await bus.publish([replace(item, key=key_of(item.arrival.ticket_id)) for item in batch])
+        yield [(item.arrival.ticket_id, item.arrival.request_id) for item in batch]
 
 
 async def publish_only(bus: Bus, inputs: Inputs, as_json: bool) -> int:
