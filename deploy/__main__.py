@@ -13,6 +13,8 @@ from deploy.processes import Process, StartError, listening
 from deploy.servers import docker_answers
 from deploy.services import SERVICES, TRIAGE
 from deploy.supervisor import local_services
+from triage_gateway.settings import GatewaySettings
+from triage_shared.settings import Settings
 
 STATE = Path(".local").absolute()
 _IN_DOCKER = STATE / "servers-in-docker"
@@ -70,7 +72,8 @@ def up(profile: str) -> None:
     Process(STATE / "supervisor", supervisor, env).launch()
     print("Every service is ready. Logs are in .local/SERVICE/log; `make down` stops it all.")
     if not os.getenv("TRIAGE_RELAY_HOST"):
-        print("TRIAGE_RELAY_HOST is unset, so approved replies go to a Maildir and are not sent.")
+        folder = GatewaySettings().maildir_folder(Settings())
+        print(f"TRIAGE_RELAY_HOST is unset, so approved replies go to {folder}, and are not sent.")
     sys.stdout.flush()
     subprocess.run([*TRIAGE, "user", "first-login"], env=os.environ | env, check=True)
 

@@ -9,6 +9,11 @@ from triage_desk.review.operations import perform
 from triage_shared.settings import Settings
 
 
+async def test_a_reply_to_mail_with_no_subject_has_one(bench):
+    ref = await bench.take(subject="")
+    assert (await bench.send(ref)).subject == f"Re: Your message [#{ref}]"
+
+
 async def test_a_reply_leaves_once_and_only_after_the_hold(bench):
     ref = await bench.take(actions=[refund()])
     await bench.do(ref, "approve")

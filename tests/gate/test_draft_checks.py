@@ -2,6 +2,7 @@ import asyncio
 from dataclasses import replace
 
 import pytest
+from jinja2 import UndefinedError
 
 from tests.routing.given import bundled, decide, ticket
 from triage_gate import claims
@@ -197,3 +198,8 @@ def test_a_profiles_own_fixed_wording_is_checked_every_time(words, code):
     draft = Draft(text=words, sentences=(Sentence(text=words),))
     for _ in range(2):
         assert code in [f.code for f in checks.check(draft, Grounds(SENDER, {}, (), (), ()))]
+
+
+def test_wording_that_fails_names_the_record_that_is_absent():
+    with pytest.raises(UndefinedError, match="`order` is absent"):
+        Wording("{{ sender }}: {{ order.id }}")({"sender": "Ana", "order": None})

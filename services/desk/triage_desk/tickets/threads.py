@@ -13,9 +13,9 @@ _MOST_REFERENCES = 20
 
 def tagged(subject: str, ref: str) -> str:
     """The subject of a reply, with the reference that brings an answer back to its ticket."""
-    words = " ".join(_TAG.sub("", subject).split())
-    prefix = "" if not words or words.lower().startswith("re:") else "Re: "
-    return f"{prefix}{words} [#{ref}]".strip()
+    words = " ".join(_TAG.sub("", subject).split()) or "Your message"
+    prefix = "" if words.lower().startswith("re:") else "Re: "
+    return f"{prefix}{words} [#{ref}]"
 
 
 def ref_in(name: str) -> str:
