@@ -6,7 +6,7 @@ get vectors that depend on its neighbours.
 """
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 Weights = Mapping[str, NDArray[Any]]
-_FUSED = {"DynamicQuantizeMatMul", "FastGelu"}
+_FUSED = {"DynamicQuantizeMatMul", "FastGelu", "FusedMatMul"}
 _WEIGHT_RANGE = 63  # 7 bits: a full byte can overflow on processors without VNNI
 
 
@@ -24,8 +24,8 @@ def _quantise(matrix: NDArray[Any], axis: int, top: int) -> tuple[NDArray[Any], 
 
 
 class _Graph:
-    def __init__(self, weights: Weights) -> None:
-        self.weights = weights
+    def __init__(self, weights: Weights, head_width: int) -> None:
+        self.weights, self.head_width = weights, head_width
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
         self._names = (f"v{n}" for n in itertools.count())
@@ -43,48 +43,52 @@ class _Graph:
     def pair(self, name: str) -> tuple[NDArray[Any], NDArray[Any]]:
         return self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
 
-    def dense(self, x: str, name: str) -> str:
-        weight, bias = self.pair(name)
+    def dense(self, x: str, *names: str) -> str:
+        """Several layers' outputs come side by side."""
+        weight, bias = map(np.concatenate, zip(*map(self.pair, names), strict=True))
         matrix, scale = _quantise(weight.T, 0, _WEIGHT_RANGE)
         return self.op("DynamicQuantizeMatMul", x, matrix, scale[0], "", bias)
 
-    def add_and_norm(self, x: str, skip: str, name: str) -> str:
-        return self.op(
-            "LayerNormalization", self.op("Add", x, skip), *self.pair(name), epsilon=1e-12
-        )
+    def add_and_norm(self, x: str, change: str | NDArray[Any], name: str) -> str:
+        total = self.op("Add", x, change)
+        return self.op("LayerNormalization", total, *self.pair(f"{name}.LayerNorm"), epsilon=1e-12)
 
-    def attention(self, x: str, name: str, heads: int) -> str:
-        def split(part: str, order: list[int]) -> str:
-            width = len(self.weights[f"{name}.{part}.bias"]) // heads
-            rows = self.op("Reshape", self.dense(x, f"{name}.{part}"), np.array([-1, heads, width]))
-            return self.op("Transpose", rows, perm=order)
+    def block(self, x: str, name: str, inner: Callable[[str, str], str], inner_name: str) -> str:
+        """Half a layer. Of one that was pruned away, only the bias is left."""
+        weight, bias = self.pair(f"{name}.dense")
+        change = self.dense(inner(x, inner_name), f"{name}.dense") if weight.size else bias
+        return self.add_and_norm(x, change, name)
 
-        size = len(self.weights[f"{name}.query.bias"])
-        scores = self.op("MatMul", split("query", [1, 0, 2]), split("key", [1, 2, 0]))
-        scaled = self.op("Mul", scores, np.array((size // heads) ** -0.5, np.float32))
-        mixed = self.op("MatMul", self.op("Softmax", scaled), split("value", [1, 0, 2]))
+    def widen(self, x: str, name: str) -> str:
+        return self.op("FastGelu", self.dense(x, name))
+
+    def attend(self, x: str, name: str) -> str:
+        size, width = len(self.weights[f"{name}.query.bias"]), self.head_width
+        parts = self.dense(x, *(f"{name}.{part}" for part in ("query", "key", "value")))
+        parts = self.op("Reshape", parts, np.array([-1, 3 * size // width, width]))
+        self.op("Split", self.op("Transpose", parts, perm=[1, 0, 2]))
+        self.nodes[-1].output.extend(itertools.islice(self._names, 2))
+        query, key, value = self.nodes[-1].output
+        scores = self.op("FusedMatMul", query, key, transB=1, alpha=width**-0.5)
+        mixed = self.op("MatMul", self.op("Softmax", scores), value)
         return self.op("Reshape", self.op("Transpose", mixed, perm=[1, 0, 2]), np.array([-1, size]))
 
 
-def bert_graph(weights: Weights, heads: int) -> bytes:
+def bert_graph(weights: Weights, head_width: int) -> bytes:
     """`weights` are float32, under the names that Hugging Face's `BertModel` gives them."""
-    graph = _Graph(weights)
+    graph = _Graph(weights, head_width)
     words, scales = _quantise(weights["embeddings.word_embeddings.weight"], 1, 127)
     places = weights["embeddings.position_embeddings.weight"]
     places = places + weights["embeddings.token_type_embeddings.weight"][0]
     x = graph.op("Cast", graph.op("Gather", words, "ids"), to=TensorProto.FLOAT)
     x = graph.op("Mul", x, graph.op("Gather", scales, "ids"))
     first = graph.op("Slice", places, np.array([0]), graph.op("Shape", "ids"))
-    x = graph.add_and_norm(x, first, "embeddings.LayerNorm")
+    x = graph.add_and_norm(x, first, "embeddings")
     for layer in (f"encoder.layer.{n}" for n in itertools.count()):
         if f"{layer}.output.dense.bias" not in weights:
             break
-        mixed = graph.attention(x, f"{layer}.attention.self", heads)
-        mixed = graph.dense(mixed, f"{layer}.attention.output.dense")
-        x = graph.add_and_norm(mixed, x, f"{layer}.attention.output.LayerNorm")
-        wide = graph.op("FastGelu", graph.dense(x, f"{layer}.intermediate.dense"))
-        narrow = graph.dense(wide, f"{layer}.output.dense")
-        x = graph.add_and_norm(narrow, x, f"{layer}.output.LayerNorm")
+        x = graph.block(x, f"{layer}.attention.output", graph.attend, f"{layer}.attention.self")
+        x = graph.block(x, f"{layer}.output", graph.widen, f"{layer}.intermediate.dense")
     graph.nodes[-1].output[0] = "states"
     body = helper.make_graph(
         graph.nodes,

@@ -17,7 +17,7 @@ BUSINESSES = ("store", "saas", "property")
 
 @cache
 def classifier(business):
-    return Classifier(bundled(business), *open_model(bundled(business), Settings()))
+    return Classifier(bundled(business), open_model(bundled(business), Settings()))
 
 
 def classify(business, text, **more):

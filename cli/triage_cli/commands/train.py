@@ -18,7 +18,7 @@ def register(app: typer.Typer) -> None:
         folds: Annotated[int, typer.Option(min=2, max=20)] = 3,
         plot: Annotated[Path, typer.Option(help="Coverage against error.")] = Path("coverage.png"),
     ) -> None:
-        """Refit the classifier, and report its cross-validated accuracy."""
+        """Refit the classifier, and report its accuracy."""
         from triage_cli import training
         from triage_cli.profiles import open_profile
         from triage_shared.settings import Settings
@@ -33,6 +33,9 @@ def register(app: typer.Typer) -> None:
         profiles: Annotated[list[str], typer.Argument(metavar="NAME|DIR...")],
         out: Annotated[Path, typer.Option(metavar="DIR", help="The new encoder's folder.")],
         epochs: Annotated[int, typer.Option(min=1)] = 6,
+        quick_epochs: Annotated[
+            int, typer.Option(min=0, help="Also distil a quick encoder, for this many epochs.")
+        ] = 0,
     ) -> None:
         """Fine-tune an encoder on profiles' marked examples. Needs PyTorch."""
         from importlib.util import find_spec
@@ -47,4 +50,4 @@ def register(app: typer.Typer) -> None:
         from triage_shared.settings import Settings
 
         base = pretrained_folder("english", Settings().cache_dir)
-        tuning.tune([open_profile(name) for name in profiles], base, out, epochs, print)
+        tuning.tune(list(map(open_profile, profiles)), base, out, epochs, quick_epochs, print)

@@ -31,7 +31,7 @@ class Retriever:
         if not self._taught:
             return ()
         shares = softmax(scores if urgent else scores - self._alarming)
-        ranked = [(self._taught[n], shares[n]) for n in np.argsort(-shares)[: _MOST + 1]]
+        ranked = [(self._taught[n], shares.item(n)) for n in shares.argsort()[: -_MOST - 2 : -1]]
         lines = [(name, share) for name, share in ranked if name != NO_ANSWER][:_MOST]
         lines = [(name, share) for name, share in lines if share >= _ALSO * lines[0][1]]
         unanswered = dict(ranked).get(NO_ANSWER, 0)

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from triage_classifier.answers import Retriever
+from triage_classifier.clarity import Clarity
 from triage_classifier.conclusion import conclude
-from triage_classifier.heads import Heads, tag_scores
+from triage_classifier.heads import tag_scores
 from triage_classifier.language import Vocabulary
+from triage_classifier.model import Model
 from triage_classifier.no_request import NoRequest, outweighs
-from triage_classifier.reading import Encoder
+from triage_classifier.reading import Reading
 from triage_classifier.requests import Asked, Requests
 from triage_classifier.signals import Signals
+from triage_classifier.tags import Tags
 from triage_schemas.findings import Classification, Mark
 from triage_schemas.message import Message
 from triage_shared.profile import Profile
@@ -49,23 +50,25 @@ def _ends(sentences: Sequence[str]) -> list[str]:
 
 
 class Classifier:
-    def __init__(self, profile: Profile, encoder: Encoder, heads: Heads) -> None:
+    def __init__(self, profile: Profile, model: Model) -> None:
         config = self._config = profile.config
-        self._profile, self._encoder, self._heads = profile, encoder, heads
+        heads = self._heads = model.heads
+        self._profile, self._full, self._quick = profile, model.full, model.quick
         self._requests, self._retriever = Requests(profile, heads), Retriever(profile, heads)
         self._signals = Signals(config, heads.taught_tags.tolist())
         self._untaught = Signals(config, [False] * len(heads.taught_tags))
         self._columns = self._signals.columns
         self._fallback = config.classifier.fallback_category
         self._no_request = NoRequest(config, self._columns)
-        self._vocabulary = Vocabulary(heads.words.tolist(), encoder.tokens)
+        self._vocabulary = Vocabulary(heads.words.tolist(), model.full.tokens)
         self._reads_urgency = any(heads.taught_tags[self._columns[n]] for n in self._signals.urgent)
+        self._clarity = Clarity(config, heads, self._signals)
 
     def classify(self, message: Message) -> Classification:
         own, attached = _sentences(message)
-        asked = self._requests.of(self._encoder.read(_ends(own)))
+        asked = self._ask(_ends(own))
         if attached and self._no_request.points_elsewhere(asked):
-            whole = self._requests.of(self._encoder.read(_ends(own + attached)))
+            whole = self._ask(_ends(own + attached))
             asked = asked if whole.category == self._fallback != asked.category else whole
         seen = set(asked.reading.sentences)
         rest = [sentence for sentence in own + attached if sentence not in seen]
@@ -105,6 +108,29 @@ class Classifier:
         category = self._profile.fallback_category
         return Classification(category=category, confidence=0, priority=priority, signals=marks)
 
+    def _ask(self, sentences: Sequence[str]) -> Asked:
+        """The quick encoder's reading stands only where it is clear."""
+        if not self._quick:
+            return self._requests.of(self._full.read(sentences))
+        asked = self._requests.of(self._quick.read(sentences))
+        if self._clarity.of_request(asked):
+            return asked
+        return self._requests.of(self._full.read(sentences, asked.reading.tokens), asked)
+
+    def _tag(self, sentences: Sequence[str], category: str) -> tuple[Tags, Tags]:
+        """Scores for every sentence, and for only those that ask for `category`."""
+
+        def tags(reading: Reading) -> tuple[Tags, Tags]:
+            scores = tag_scores(reading.vectors, self._heads.tag_weights)
+            asks = scores[:, [self._columns[category]]] > 0.5
+            return Tags(reading.sentences, scores), Tags(reading.sentences, scores * asks)
+
+        if self._quick:
+            every, asking = tags(self._quick.read(sentences))
+            if self._clarity.of_urgency(every) and self._clarity.of_signals(asking, category):
+                return every, asking
+        return tags(self._full.read(sentences))
+
     def _unreadable(self, sentences: Sequence[str]) -> list[str]:
         any_language = self._config.classifier.encoder == "multilingual"
         return [] if any_language else self._vocabulary.unreadable(sentences)
@@ -115,16 +141,16 @@ class Classifier:
         turns = [n for n, sentence in enumerate(sentences) if n and _TURN.match(sentence)]
         if not turns or not self._requests.marked:
             return None
-        return self._requests.of(self._encoder.read(sentences[turns[-1] :][:3]))
+        return self._ask(sentences[turns[-1] :][:3])
 
     def _raised(self, asked: Asked, aside: Asked | None, rest: list[str]) -> dict[str, Mark]:
         """Every sentence counts for urgency. For other signals, only those that ask do."""
         signals, reading = self._signals, asked.reading
-        marks = list(signals.by_model(signals.all, reading.sentences, asked.tags))
+        marks = list(signals.by_model(signals.all, asked.tags))
         marks += signals.by_words(signals.all, reading.sentences)
         if aside:
-            sure = np.where(aside.tags > _SURE_ASIDE, aside.tags, 0)
-            marks += signals.by_model(signals.all, aside.reading.sentences, sure)
+            sure = aside.tags.scores * (aside.tags.scores > _SURE_ASIDE)
+            marks += signals.by_model(signals.all, Tags(aside.reading.sentences, sure))
         if rest:
             marks += self._raised_elsewhere(asked, rest)
         return {found.name: found for found in sorted(marks, key=lambda found: found.score)}
@@ -135,8 +161,6 @@ class Classifier:
         if self._reads_urgency:
             if sum(map(len, rest)) > _MODEL_CHARACTERS:
                 rest = sorted(rest, key=signals.hinted, reverse=True)
-            reading = self._encoder.read(_first(rest, _MODEL_CHARACTERS))
-            tags = tag_scores(reading.vectors, self._heads.tag_weights)
-            yield from signals.by_model(signals.urgent, reading.sentences, tags)
-            asks = tags[:, [self._columns[asked.category]]] > 0.5
-            yield from signals.by_model(signals.all, reading.sentences, tags * asks)
+            every, asking = self._tag(_first(rest, _MODEL_CHARACTERS), asked.category)
+            yield from signals.by_model(signals.urgent, every)
+            yield from signals.by_model(signals.all, asking)

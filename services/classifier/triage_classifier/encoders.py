@@ -27,11 +27,15 @@ _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 class EncoderFiles:
     tokenizer: Path
     graph: Path
+    quick: Path | None = None  # a smaller graph that gives nearly the same vectors
 
     @property
     def fingerprint(self) -> str:
-        with self.graph.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        digest = hashlib.sha256()
+        for path in filter(None, (self.graph, self.quick)):
+            with path.open("rb") as file:
+                hashlib.file_digest(file, lambda: digest)
+        return digest.hexdigest()
 
 
 def pretrained_folder(name: str, cache_dir: Path) -> Path:
@@ -46,7 +50,8 @@ def find_encoder(name: str, profile_folder: Path, cache_dir: Path) -> EncoderFil
         folder = TUNED if name == "tuned" else profile_folder / Path(name).expanduser()
     tokenizer, graph = folder / "tokenizer.json", folder / "model.onnx"
     if graph.is_file() and tokenizer.is_file():
-        return EncoderFiles(tokenizer, graph)
+        quick = folder / "quick.onnx"
+        return EncoderFiles(tokenizer, graph, quick if quick.is_file() else None)
     if absent := [file for file in _FILES if not (folder / file).is_file()]:
         raise UserError(f"the encoder in {folder} lacks {', '.join(absent)}")
     weights = (folder / "model.safetensors").resolve()
@@ -65,4 +70,4 @@ def _convert(folder: Path, out: Path) -> None:
         raise UserError(f"the encoder in {folder} is a {config.get('model_type')}, not a BERT")
     stored = load_file(folder / "model.safetensors")
     weights = {name.removeprefix("bert."): v.astype("float32") for name, v in stored.items()}
-    out.write_bytes(bert_graph(weights, config["num_attention_heads"]))
+    out.write_bytes(bert_graph(weights, config["hidden_size"] // config["num_attention_heads"]))

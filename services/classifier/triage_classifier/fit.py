@@ -20,8 +20,9 @@ from triage_shared.profile import Profile
 from triage_shared.profile.examples import Example
 from triage_shared.profile.model import Config
 
-_MOST_GRAMS = 30_000
+_MOST_GRAMS = 30_000  # a column's number must fit 16 bits
 _FEWEST = 3  # examples that it takes to teach a tag or a policy line
+_CITING = 0.05  # the share of a category's examples that must cite a line
 _NEVER = -30.0
 _C = 10.0
 
@@ -71,9 +72,9 @@ def fit_read(profile: Profile, examples: list[Read], policies: list[Read] | None
         weights = np.hstack([weights, fit_softmax(tfidf, vectors, _targets(shares, lines))])
     urgent = {name for name, s in profile.config.signals.items() if s.priority == "urgent"}
     alarms = Counter(name for x, _ in examples if x.tags & urgent for name in x.answers or ())
-    words = Counter(
-        w for x, _ in examples for w in re.findall(r"[^\W\d_]+", " ".join(x.texts).lower())
-    )
+    labels = np.array([categories.index(str(x.label)) for x, _ in examples])
+    cites = np.bincount(labels, [bool(x.answers) for x, _ in examples], len(categories))
+    words = {w for x, _ in examples for w in re.findall(r"[^\W\d_]+", " ".join(x.texts).lower())}
     return Heads(
         tag_weights=tag_weights,
         taught_tags=taught_tags,
@@ -83,17 +84,18 @@ def fit_read(profile: Profile, examples: list[Read], policies: list[Read] | None
         gram_rarity=rarity,
         taught_lines=np.array(lines, np.str_),
         line_urgency=np.array([alarms[name] / counts[name] for name in lines], np.float32),
+        citing=cites >= _CITING * np.bincount(labels, minlength=len(categories)),
         line_vectors=vectors[len(examples) :],
         example_vectors=vectors[: 0 if marked else len(examples)],
-        example_labels=np.array([categories.index(str(x.label)) for x, _ in examples]),
+        example_labels=labels,
         words=np.array(sorted(word for word in words if len(word) < 20), np.str_),
     )
 
 
-def _gram_vocabulary(hashes: list[NDArray[np.uint32]]) -> tuple[NDArray[np.int32], Floats]:
+def _gram_vocabulary(hashes: list[NDArray[np.uint32]]) -> tuple[NDArray[np.uint16], Floats]:
     texts = np.bincount(np.concatenate([np.unique(found) for found in hashes]), minlength=HASHES)
     kept = np.argsort(-texts, kind="stable")[: min(_MOST_GRAMS, int((texts > 1).sum()))]
-    columns = np.zeros(HASHES, np.int32)
+    columns = np.zeros(HASHES, np.uint16)
     columns[kept] = np.arange(1, len(kept) + 1)
     return columns, np.array([0, *(np.log(len(hashes) / texts[kept]) + 1)], np.float32)
 

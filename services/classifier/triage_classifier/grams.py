@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 from numpy.typing import NDArray
 
-from triage_classifier.reading import Floats
+from triage_classifier.reading import Floats, Text
 
 _BITS = 20
 HASHES = 1 << _BITS
@@ -17,7 +17,7 @@ _PLAIN = bytes(
 )
 
 
-def grams(text: str, tokens: list[list[int]]) -> NDArray[np.uint32]:
+def grams(text: str, tokens: Text) -> NDArray[np.uint32]:
     """The hash of each token, pair of tokens, and run of three to five letters."""
     plain = f" {text[:_LONGEST].lower()} ".encode(errors="replace").translate(_PLAIN)
     letters = np.frombuffer(plain, np.uint8).astype(np.uint32)
@@ -30,10 +30,11 @@ def grams(text: str, tokens: list[list[int]]) -> NDArray[np.uint32]:
 
 
 def weigh(
-    hashes: NDArray[np.uint32], columns: NDArray[np.int32], rarity: Floats
-) -> tuple[NDArray[np.int32], Floats]:
+    hashes: NDArray[np.uint32], columns: NDArray[np.uint16], rarity: Floats
+) -> tuple[NDArray[np.intp], Floats]:
     """The columns that a text has, each once, and their weights, scaled to length 1."""
-    found = np.sort(columns.take(hashes))
-    found = np.append(found[:1], found[1:][found[1:] != found[:-1]])
+    present = np.zeros(len(rarity), np.bool_)
+    present[columns.take(hashes)] = True
+    found = present.nonzero()[0]
     values = rarity.take(found)
     return found, values / max(float(values @ values) ** 0.5, 1e-9)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from triage_classifier.grams import grams, weigh
-from triage_classifier.reading import Floats, Reading, unit
+from triage_classifier.reading import Floats, Reading, Text, unit
 from triage_shared.profile.model import BUILT_IN_SIGNALS, Config
 
 FILLER_WEIGHT = 0.05  # of a sentence that asks for nothing, beside 1 for a request
@@ -63,19 +63,21 @@ class Heads:
     taught_tags: NDArray[np.bool_]
     vector_weights: Floats
     gram_weights: Floats
-    gram_columns: NDArray[np.int32]  # each hash's row of `gram_weights`; row 0 is for the unseen
+    gram_columns: NDArray[np.uint16]  # each hash's row of `gram_weights`; row 0 is for the unseen
     gram_rarity: Floats
     taught_lines: NDArray[np.str_]
     line_urgency: Floats  # of the examples that cite each taught line, the share that is urgent
+    citing: NDArray[np.bool_]  # for each category, whether its examples cite policy lines
     line_vectors: Floats  # of every policy line
     example_vectors: Floats  # kept only where no example is marked
     example_labels: NDArray[np.intp]
     words: NDArray[np.str_]  # that the examples use
+    quick_passed: bool = False  # whether the quick encoder may be used with them
 
-    def text_scores(self, vector: Floats, text: str, tokens: list[list[int]]) -> Floats:
+    def by_grams(self, text: str, tokens: Text) -> Floats:
+        """The part of a text's scores that no encoder has a hand in."""
         rows, values = weigh(grams(text, tokens), self.gram_columns, self.gram_rarity)
-        by_vector = linear(vector, self.vector_weights)
-        return np.asarray(by_vector + values @ self.gram_weights.take(rows, axis=0))
+        return np.asarray(values @ self.gram_weights.take(rows, axis=0))
 
     def save(self, path: Path) -> None:
         arrays: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(self)}

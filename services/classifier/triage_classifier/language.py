@@ -29,6 +29,9 @@ class Vocabulary:
     def _is_foreign(self, sentence: str) -> bool:
         if not sentence.isascii() and len(_OTHER_SCRIPT.findall(sentence)) >= _FEWEST_LETTERS:
             return True
+        parts = sentence.split()
+        if 2 * sum(map(self._words.__contains__, parts)) >= len(parts):  # most English ends here
+            return False
         words = _WORD.findall(sentence.lower() if sentence.isupper() else sentence)
         if len(words) < _FEWEST_WORDS or sum(word.islower() for word in words) < 2:
             return False  # a name, an address or a greeting

@@ -5,18 +5,26 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from triage_classifier.encoders import EncoderFiles, find_encoder
 from triage_classifier.heads import Heads, tag_names
-from triage_classifier.reading import Encoder
+from triage_classifier.reading import Encoder, Tokens
 from triage_shared.caching import built_once
 from triage_shared.errors import UserError
 from triage_shared.profile import Profile, load_profile
 from triage_shared.profile.examples import Example, example_files, read_examples
 from triage_shared.settings import Settings
 
-_SOURCES = ("descent.py", "fit.py", "grams.py", "heads.py", "lessons.py", "reading.py")
+_SOURCES = ("audition", "clarity", "descent", "fit", "grams", "heads", "lessons", "reading")
+
+
+@dataclass(frozen=True)
+class Model:
+    heads: Heads
+    full: Encoder
+    quick: Encoder | None
 
 
 def encoder_files(profile: Profile, cache_dir: Path) -> EncoderFiles:
@@ -34,7 +42,7 @@ def corrected_examples(profile: Profile, settings: Settings) -> list[Example]:
     return read_examples([path] if path.is_file() else [], profile.config, profile.policies, [])
 
 
-def open_model(profile: Profile, settings: Settings) -> tuple[Encoder, Heads]:
+def open_model(profile: Profile, settings: Settings) -> Model:
     files, corrected = (
         encoder_files(profile, settings.cache_dir),
         corrected_examples(profile, settings),
@@ -42,7 +50,8 @@ def open_model(profile: Profile, settings: Settings) -> tuple[Encoder, Heads]:
     config, policies = profile.config, list(profile.policies.values())
     taught = (tag_names(config), config.classifier.fallback_category, policies, corrected)
     content = hashlib.sha256(f"{files.fingerprint} {taught}".encode())
-    for path in (*example_files(profile.folder), *map(Path(__file__).with_name, _SOURCES)):
+    sources = [Path(__file__).with_stem(name) for name in _SOURCES]
+    for path in (*example_files(profile.folder), *sources):
         content.update(path.read_bytes())
 
     def build(out: Path) -> None:
@@ -55,16 +64,27 @@ def open_model(profile: Profile, settings: Settings) -> tuple[Encoder, Heads]:
         if status := subprocess.run(command, input=folders.encode(), env=environment).returncode:
             raise UserError(f"fitting the classifier ended with status {status}")
 
-    heads = built_once(settings.cache_dir / "heads" / f"{content.hexdigest()[:24]}.npz", build)
-    return Encoder(files), Heads.load(heads)
+    cached = settings.cache_dir / "heads" / f"{content.hexdigest()[:24]}.npz"
+    heads, tokens = Heads.load(built_once(cached, build)), Tokens(files.tokenizer)
+    quick = Encoder(files.quick, tokens) if files.quick and heads.quick_passed else None
+    return Model(heads, Encoder(files.graph, tokens), quick)
 
 
 def _fit_and_save(folder: Path, out: Path, settings: Settings) -> None:
+    from triage_classifier.audition import passes
     from triage_classifier.fit import fit
 
     profile = load_profile(folder)
-    examples = profile.examples + corrected_examples(profile, settings)
-    fit(profile, Encoder(encoder_files(profile, settings.cache_dir)), examples).save(out)
+    files = encoder_files(profile, settings.cache_dir)
+    corrected = corrected_examples(profile, settings)
+    full = Encoder(files.graph, Tokens(files.tokenizer))
+    heads = fit(profile, full, profile.examples + corrected)
+    if files.quick:
+        if passes(profile, heads, full, Encoder(files.quick, full.tokens), corrected):
+            heads = replace(heads, quick_passed=True)
+        else:
+            print("The quick encoder does not suit these examples, so it is off.", file=sys.stderr)
+    heads.save(out)
 
 
 if __name__ == "__main__":

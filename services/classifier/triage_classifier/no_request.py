@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from triage_classifier.conclusion import NO_REQUEST
 from triage_classifier.requests import Asked
-from triage_classifier.signals import mark
+from triage_classifier.tags import mark
 from triage_schemas.findings import Mark
 from triage_schemas.message import Message
 from triage_shared.profile.model import Config
@@ -34,7 +34,7 @@ class NoRequest:
 
     def points_elsewhere(self, asked: Asked) -> bool:
         """Whether the text leaves it to what it encloses to say what is wanted."""
-        highest = asked.tags.max(axis=0)
+        highest = asked.tags.highest
         vague, pitch = highest[self._columns["vague"]], highest[self._columns["out_of_scope"]]
         unsure = asked.confidence < 0.9 or asked.requests[0].score < 0.8
         return bool(unsure or vague > 0.3 or (asked.category == self._fallback and vague >= pitch))
@@ -44,10 +44,7 @@ class NoRequest:
             return mark("out_of_scope", 0.5, asked.requests[0].sentence)
         if asked.category != self._fallback:
             return None
-        marks = []
-        for name in NO_REQUEST:
-            scores = asked.tags[:, self._columns[name]]
-            marks.append(mark(name, scores.max(), asked.reading.sentences[int(scores.argmax())]))
+        marks = [asked.tags.best(name, self._columns[name]) for name in NO_REQUEST]
         best = max(marks, key=lambda found: found.score)
         if best.score < _SURE_KIND:
             return marks[0]
@@ -61,5 +58,5 @@ class NoRequest:
             min(found.score, asked.confidence) >= _SURELY_MACHINE
             and _MACHINE_WORDS.search(f"{message.sender} {' '.join(asked.reading.sentences)}")
             and all(passage.place == "quoted" for passage in message.passages)
-            and asked.tags[:, self._asking].max() <= 0.5
+            and all(asked.tags.highest[column] <= 0.5 for column in self._asking)
         )

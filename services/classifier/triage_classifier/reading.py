@@ -11,16 +11,15 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from triage_classifier.encoders import EncoderFiles
-
 Floats = NDArray[np.float32]
+Text = list[list[int]]  # the tokens of each sentence
 WINDOW = 192  # tokens that are read together
+_IDENTITY = np.eye(WINDOW, dtype=np.float32)
 _NOISE = re.compile(r"https?://\S+|(?<![\w.+-])[\w.+-]+@\S+|\d{4,}|([^\w\s]|_)\1{2,}")
 
 
 def unit(vectors: Floats) -> Floats:
-    lengths = np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
-    return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)
+    return np.asarray(vectors / np.sqrt(np.vecdot(vectors, vectors) + 1e-18)[..., None])
 
 
 def _quiet(noise: re.Match[str]) -> str:
@@ -46,16 +45,13 @@ class Tokens:
 @dataclass(frozen=True)
 class Reading:
     sentences: Sequence[str]
-    tokens: list[list[int]]
+    tokens: Text
     sums: Floats  # of each sentence's token vectors
-
-    @property
-    def vectors(self) -> Floats:
-        return unit(self.sums)
+    vectors: Floats  # the same, each of length 1
 
 
-def _windows(tokens: list[list[int]]) -> Iterator[list[list[int]]]:
-    window: list[list[int]] = []
+def _windows(tokens: Text) -> Iterator[Text]:
+    window: Text = []
     size = 0
     for ids in tokens:
         if window and size + len(ids) > WINDOW:
@@ -67,20 +63,28 @@ def _windows(tokens: list[list[int]]) -> Iterator[list[list[int]]]:
 
 
 class Encoder:
-    def __init__(self, files: EncoderFiles) -> None:
+    def __init__(self, graph: Path, tokens: Tokens) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # it would be planned again for every length
-        self._session = onnxruntime.InferenceSession(files.graph, options, ["CPUExecutionProvider"])
-        self.tokens = Tokens(files.tokenizer)
+        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self.tokens = tokens
 
-    def read(self, sentences: Sequence[str]) -> Reading:
+    def read(self, sentences: Sequence[str], tokens: Text | None = None) -> Reading:
+        """`tokens` are those of an earlier reading of the same sentences."""
         sentences = sentences or [""]
-        tokens, sums = [self.tokens.of(sentence)[:500] for sentence in sentences], []
-        for window in _windows(tokens):
+        tokens = tokens or [self.tokens.of(sentence)[:500] for sentence in sentences]
+        sums = self.sums(tokens)
+        return Reading(sentences, tokens, sums, unit(sums))
+
+    def sums(self, text: Text) -> Floats:
+        sums = []
+        for window in _windows(text):
             ids = np.array([self.tokens.start, *itertools.chain(*window), self.tokens.end])
-            states = self._session.run(None, {"ids": ids})[0]
             # The first sentence takes the start token, and the last the end token.
-            starts = [0, *itertools.accumulate(map(len, window[:-1]), initial=1)]
-            sums.append(np.add.reduceat(states, [0, *starts[2:]]))
-        return Reading(sentences, tokens, sums[0] if len(sums) == 1 else np.concatenate(sums))
+            sizes = list(map(len, window))
+            sizes[0] += 1
+            sizes[-1] += 1
+            members = _IDENTITY[: len(sizes), : len(sizes)].repeat(sizes, axis=1)
+            sums.append(members @ self._session.run(["states"], {"ids": ids})[0])
+        return sums[0] if len(sums) == 1 else np.concatenate(sums)

@@ -6,7 +6,7 @@ import numpy as np
 
 from triage_classifier.heads import Heads, focus, linear, sigmoid, softmax
 from triage_classifier.reading import Floats, Reading
-from triage_classifier.signals import mark
+from triage_classifier.tags import Tags
 from triage_schemas.findings import Mark
 from triage_shared.profile import Profile
 
@@ -17,16 +17,19 @@ _UNASKED, _UNSURE, _PLAIN_ASIDE = 0.1, 0.7, 0.95
 _NEIGHBOURS = 0.4  # the weight of the nearest examples' labels, beside the head
 _SURE_SENTENCE, _FAMILIAR, _STRANGE = 0.85, 0.55, 0.3
 
+Found = tuple[tuple[Mark, ...], float, bool]  # the last three fields of `Asked`
+
 
 @dataclass(frozen=True)
 class Asked:
     reading: Reading
-    tags: Floats  # sentence by tag
+    by_grams: Floats
+    tags: Tags
     vector: Floats
     line_scores: Floats
     requests: tuple[Mark, ...]  # the winner first
     confidence: float
-    strange: bool = False  # like no example
+    strange: bool  # like no example
 
     @property
     def category(self) -> str:
@@ -45,18 +48,23 @@ class Requests:
         pull = [_URGENT_PULL if signal.priority == "urgent" else _PULL for signal in signals]
         self._by_text = np.array(pull, np.float32) * taught
 
-    def of(self, reading: Reading) -> Asked:
-        tags = linear(reading.vectors, self._heads.tag_weights)
-        vector = focus(reading, sigmoid(tags[:, : self._count]) if self.marked else None)
-        scores = self._heads.text_scores(vector, " ".join(reading.sentences), reading.tokens)
-        split = self._count + len(self._by_text)
-        shares, lines = softmax(scores[: self._count]), scores[split:]
+    def of(self, reading: Reading, earlier: Asked | None = None) -> Asked:
+        """`earlier` is from another encoder's reading of the same sentences."""
+        heads, count = self._heads, self._count
+        text = " ".join(reading.sentences)
+        by_grams = earlier.by_grams if earlier else heads.by_grams(text, reading.tokens)
+        tags = linear(reading.vectors, heads.tag_weights)
+        vector = focus(reading, sigmoid(tags[:, :count]) if self.marked else None)
+        scores = linear(vector, heads.vector_weights) + by_grams
+        split = count + len(self._by_text)
         signals = tags[:, tags.shape[1] - len(self._by_text) :]
-        signals += self._by_text * (scores[self._count : split] - signals.max(axis=0))
-        tags = sigmoid(tags)
+        signals += self._by_text * (scores[count:split] - signals.max(axis=0))
+        tagged, shares = Tags(reading.sentences, sigmoid(tags)), softmax(scores[:count])
         if self.marked:
-            return Asked(reading, tags, vector, lines, *self._by_marks(reading, tags, shares))
-        return Asked(reading, tags, vector, lines, *self._by_labels(reading, vector, shares))
+            found = self._by_marks(tagged, shares.tolist())
+        else:
+            found = self._by_labels(reading, vector, shares)
+        return Asked(reading, by_grams, tagged, vector, scores[split:], *found)
 
     def with_aside(self, asked: Asked, aside: Asked | None) -> tuple[Mark, ...]:
         """The text's requests, and the aside's if it plainly makes another."""
@@ -67,29 +75,27 @@ class Requests:
             return asked.requests
         return tuple(both[name] for name in self._names if name in both)
 
-    def _marks(self, reading: Reading, scores: Floats, found: list[int]) -> tuple[Mark, ...]:
-        return tuple(
-            mark(self._names[n], scores[:, n].max(), reading.sentences[int(scores[:, n].argmax())])
-            for n in found
-        )
+    def _marks(self, tags: Tags, found: list[int]) -> tuple[Mark, ...]:
+        return tuple(tags.best(self._names[n], n) for n in found)
 
-    def _by_marks(
-        self, reading: Reading, tags: Floats, shares: Floats
-    ) -> tuple[tuple[Mark, ...], float]:
-        asks, best = tags[:, : self._count], int(shares.argmax())
-        highest = asks.max(axis=0)
-        if self._fallback and highest[best] < _UNASKED and shares[best] < _UNSURE:
+    def _by_marks(self, tags: Tags, shares: list[float]) -> Found:
+        best = shares.index(max(shares))
+        if self._fallback and tags.highest[best] < _UNASKED and shares[best] < _UNSURE:
             best = self._names.index(self._fallback)
-        stated = shares >= np.where(highest >= _PLAIN, _PLAIN_SHARE, _LIKELY_SHARE)
-        stated &= highest >= _LIKELY
-        found = [n for n in np.flatnonzero(stated).tolist() if self._names[n] != self._fallback]
+        found = [
+            n
+            for n, (name, share, score) in enumerate(
+                zip(self._names, shares, tags.highest, strict=False)
+            )
+            if score >= _LIKELY
+            and share >= (_PLAIN_SHARE if score >= _PLAIN else _LIKELY_SHARE)
+            and name != self._fallback
+        ]
         if len(found) < 2:
             found = [best]
-        return self._marks(reading, asks, found), float(shares[found].sum())
+        return self._marks(tags, found), sum(shares[n] for n in found), False
 
-    def _by_labels(
-        self, reading: Reading, vector: Floats, shares: Floats
-    ) -> tuple[tuple[Mark, ...], float, bool]:
+    def _by_labels(self, reading: Reading, vector: Floats, shares: Floats) -> Found:
         """With only whole texts labelled, each sentence is scored as a text, to see past filler."""
         heads = self._heads
         vectors = np.vstack([reading.vectors, vector]) if len(reading.tokens) > 1 else vector[None]
@@ -100,10 +106,10 @@ class Requests:
         each = shares[None]
         found = []
         if len(reading.sentences) > 1:
-            parts = zip(vectors, reading.sentences, reading.tokens, strict=False)
-            each = softmax(
-                np.stack([heads.text_scores(v, s, [t])[: self._count] for v, s, t in parts])
-            )
+            parts = zip(reading.sentences, reading.tokens, strict=True)
+            scores = np.stack([heads.by_grams(text, [tokens]) for text, tokens in parts])
+            scores += linear(reading.vectors, heads.vector_weights)
+            each = softmax(scores[:, : self._count])
             votes = (np.append(each.max(axis=1), shares.max()) * nearness) ** 3
             votes[-1] *= 2
             shares = votes @ np.vstack([each, shares]) / max(votes.sum(), 1e-9)
@@ -113,4 +119,5 @@ class Requests:
             ]
         found = list(dict.fromkeys([int(shares.argmax()), *found]))
         confidence = shares[found].sum() * min(nearness.max() / _FAMILIAR, 1)
-        return self._marks(reading, each, found), float(confidence), bool(nearness.max() < _STRANGE)
+        marks = self._marks(Tags(reading.sentences, each), found)
+        return marks, float(confidence), bool(nearness.max() < _STRANGE)

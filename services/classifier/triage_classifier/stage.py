@@ -18,7 +18,7 @@ from triage_shared.stages import Output, Step, failed
 
 @asynccontextmanager
 async def open_steps(profile: Profile, settings: Settings) -> AsyncIterator[dict[str, Step[Any]]]:
-    classifier = Classifier(profile, *await asyncio.to_thread(open_model, profile, settings))
+    classifier = Classifier(profile, await asyncio.to_thread(open_model, profile, settings))
 
     def classify(ticket: Ticket) -> Output:
         message = ticket.message

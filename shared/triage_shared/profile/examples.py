@@ -98,7 +98,7 @@ def read_examples(
             problems.append(str(error))
             continue
         for line, row in rows:
-            place = f"examples/{path.name}:{line}"
+            place = f"{path.parent.name}/{path.name}:{line}"
             text, spans = _unmark(row["text"], known)
             cited = re.findall(r"[^\s,;]+", row.get("answer", ""))
             answers = tuple(name for name in cited if name.lower() != "none")

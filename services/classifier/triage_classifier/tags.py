@@ -1,0 +1,23 @@
+"""Sentences' scores for each tag, and the marks that quote them."""
+
+from collections.abc import Sequence
+
+from triage_classifier.reading import Floats
+from triage_schemas.findings import Mark
+
+_LONGEST_QUOTE = 300
+
+
+def mark(name: str, score: float, sentence: str) -> Mark:
+    return Mark(name=name, score=round(float(score), 3), sentence=sentence[:_LONGEST_QUOTE])
+
+
+class Tags:
+    def __init__(self, sentences: Sequence[str], scores: Floats) -> None:
+        self.sentences = sentences
+        self.scores = scores  # sentence by tag
+        self.highest: list[float] = scores.max(axis=0).tolist()
+
+    def best(self, name: str, column: int) -> Mark:
+        place = int(self.scores[:, column].argmax())
+        return mark(name, self.highest[column], self.sentences[place])
