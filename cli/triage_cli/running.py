@@ -24,7 +24,7 @@ async def decisions_of(
     sys.setswitchinterval(0.0005)  # an encoder that has finished must not wait long for its turn
     at_once = min(os.cpu_count() or 1, 8) + 1
     running: deque[asyncio.Task[list[Decision]]] = deque()
-    unread: Exception | None = None
+    stopped: Exception | None = None
     async with open_steps(profile, Settings(keep_blobs=False)) as steps:
         try:
             try:
@@ -32,15 +32,16 @@ async def decisions_of(
                     if arrivals := [item.arrival for item in batch]:
                         running.append(asyncio.create_task(decide(steps, arrivals)))
                     while running and (len(running) == at_once or running[0].done()):
-                        for decision in await running.popleft():
+                        for decision in await running[0]:
                             yield decision
-            except Exception as error:  # what was read before it still gets its decisions
-                unread = error
+                        running.popleft()
+            except Exception as error:  # the batches before it still get their decisions
+                stopped = error
             while running:
                 for decision in await running.popleft():
                     yield decision
         finally:
             for task in running:
                 task.cancel()
-    if unread:
-        raise unread
+    if stopped:
+        raise stopped

@@ -92,12 +92,18 @@ def test_policy_lines_may_be_numbered_and_wrapped(tmp_path):
     assert lines == {"SHOP-1": "We are open.", "SHOP-2": "We do not repair XR-200 frames."}
 
 
+def test_policy_lines_with_one_indent_stay_apart(tmp_path):
+    folder = shutil.copytree(BIKES, tmp_path / "bikes")
+    (folder / "policies" / "shop.md").write_text("  SHOP-1 We are open.\n  SHOP-2 We repair.\n")
+    assert list(load_profile(folder).policies) == ["SHOP-1", "SHOP-2"]
+
+
 def test_a_flag_in_an_unknown_word_does_not_teach_that_a_hazard_is_none(tmp_path):
     folder = shutil.copytree(BIKES, tmp_path / "bikes")
-    rows = "".join(f"I fell,other,{cell}\n" for cell in ("1.0", "TRUE", "0", "WAHR", ""))
+    rows = "".join(f"I fell,other,{cell}\n" for cell in ("1.0", "TRUE", "0", "-", "WAHR", ""))
     (folder / "examples" / "a.csv").write_text(f"text,label,crash\n{rows}")
-    flags = [example.flags.get("crash") for example in load_profile(folder).examples[:5]]
-    assert flags == [True, True, False, None, None]
+    flags = [example.flags.get("crash") for example in load_profile(folder).examples[:6]]
+    assert flags == [True, True, False, False, None, None]
 
 
 def test_a_value_is_never_read_as_a_template():

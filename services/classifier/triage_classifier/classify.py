@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from triage_classifier.answers import Retriever
 from triage_classifier.clarity import Clarity
@@ -63,6 +64,7 @@ class Classifier:
         self._vocabulary = Vocabulary(heads.words.tolist(), model.full.tokens)
         self._reads_urgency = any(heads.taught_tags[self._columns[n]] for n in self._signals.urgent)
         self._clarity = Clarity(config, heads, self._signals)
+        self._in_full = Classifier(profile, replace(model, quick=None)) if model.quick else None
 
     def classify(self, message: Message) -> Classification:
         own, attached = _sentences(message)
@@ -94,7 +96,11 @@ class Classifier:
             doubts=tuple(doubts),
             answers=self._retriever.answers(asked.vector, asked.line_scores, bool(alarms)),
         )
-        return conclude(self._config, base, requests, [*filter(None, [kind]), *raised.values()])
+        found = conclude(self._config, base, requests, [*filter(None, [kind]), *raised.values()])
+        moved = found.category != asked.category  # so other signals count than were found clear
+        if self._in_full and moved and not self._clarity.of_signals(asked.tags, found.category):
+            return self._in_full.classify(message)
+        return found
 
     def of_machine(self) -> Classification:
         category = self._profile.fallback_category

@@ -17,7 +17,7 @@ from triage_shared.profile import Profile, load_profile
 from triage_shared.profile.examples import Example, example_files, read_examples
 from triage_shared.settings import Settings
 
-_SOURCES = ("audition", "clarity", "descent", "fit", "grams", "heads", "lessons", "reading")
+_SOURCES = "audition clarity descent fit grams heads lessons reading requests signals tags"
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,13 @@ def open_model(profile: Profile, settings: Settings) -> Model:
         corrected_examples(profile, settings),
     )
     config, policies = profile.config, list(profile.policies.values())
-    taught = (tag_names(config), config.classifier.fallback_category, policies, corrected)
+    signals = [
+        (s.priority, s.threshold, s.categories, s.hints and s.hints.pattern)
+        for s in config.signals.values()
+    ]
+    taught = (tag_names(config), signals, config.classifier, policies, corrected)
     content = hashlib.sha256(f"{files.fingerprint} {taught}".encode())
-    sources = [Path(__file__).with_stem(name) for name in _SOURCES]
+    sources = [Path(__file__).with_stem(name) for name in _SOURCES.split()]
     for path in (*example_files(profile.folder), *sources):
         content.update(path.read_bytes())
 

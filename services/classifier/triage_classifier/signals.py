@@ -28,12 +28,12 @@ class Signals:
         self.all = _BUILT_IN | config.signals
         self.urgent = {name: s for name, s in self.all.items() if s.priority == "urgent"}
         self.columns = {name: n for n, name in enumerate(tag_names(config))}
-        self.taught = {name: taught[n] for name, n in self.columns.items()}
+        self._taught = {name: taught[n] for name, n in self.columns.items()}
 
     def by_words(self, signals: dict[str, Signal], sentences: Sequence[str]) -> Iterator[Mark]:
         """Hints count too where no example teaches the signal: nothing shows them harmless."""
         for name, signal in signals.items():
-            for pattern in (signal.words, None if self.taught[name] else signal.hints):
+            for pattern in (signal.words, None if self._taught[name] else signal.hints):
                 if said := pattern and next(
                     (s for s in sentences if has(pattern, signal, s)), None
                 ):

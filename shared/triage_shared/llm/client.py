@@ -129,7 +129,7 @@ class LanguageModel:
                     "schema": shape.model_json_schema(),
                 },
             },
-            extra_body=self._options.llm_options,
+            extra_body=self._options.request_options,
         ) as response:
             body = bytearray()
             async for chunk in response.iter_bytes():

@@ -21,6 +21,12 @@ class LlmSettings(Environment):
         {"temperature": 0, "max_completion_tokens": 1000}, description="Added to each request."
     )
 
+    @property
+    def request_options(self) -> dict[str, JsonValue]:
+        """OpenAI may keep a request unless told not to. Some other servers refuse that field."""
+        keeps = self.llm_url and (self.llm_url.host or "").endswith(".openai.com")
+        return {"store": False, **self.llm_options} if keeps else self.llm_options
+
     @model_validator(mode="after")
     def _whole(self) -> Self:
         if bool(self.llm_url) != bool(self.llm_model):

@@ -18,8 +18,8 @@ _COLUMNS = {
 }
 _MARK = re.compile(r"\{([\w ]+): ?([^{}]*)\}")
 _FLAGS = {
-    **dict.fromkeys(("1", "1.0", "true", "yes", "y", "x"), True),
-    **dict.fromkeys(("0", "0.0", "false", "no", "n"), False),
+    **dict.fromkeys(("1", "1.0", "true", "t", "yes", "y", "x"), True),
+    **dict.fromkeys(("0", "0.0", "false", "f", "no", "n", "none", "-"), False),
 }
 _FORMULA = tuple("=+-@")
 _ENDS = 6_000  # characters kept from each end of a long text, as the classifier reads a ticket

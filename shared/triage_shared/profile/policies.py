@@ -31,16 +31,19 @@ def read_policies(folder: Path, problems: list[str]) -> dict[str, PolicyLine]:
             problems.append(str(error))
             continue
         last: PolicyLine | None = None
+        margin = 0  # the indent of the row that began it
         for number, row in enumerate(rows, 1):
             item = _ITEM.match(row)
             statement = _STATEMENT.fullmatch(item[1] if item else row.strip())
-            if statement and last and row[0].isspace() and not (item or statement[2]):
+            indent = len(row) - len(row.lstrip())
+            if statement and last and indent > margin and not (item or statement[2]):
                 statement = None  # a wrapped line that starts with a word such as COVID-19
             place = f"policies/{path.name}:{number}"
             if statement and statement[1] in lines:
                 problems.append(f"{place}: {statement[1]} is already in {lines[statement[1]].file}")
             elif statement:
                 last = lines[statement[1]] = PolicyLine(statement[1], statement[3], path.name)
+                margin = indent
             elif item:
                 problems.append(f"{place}: a statement starts with its id, as in `- RET-1. Text`")
             elif last and row.strip() and not row.startswith("#"):  # a wrapped statement goes on
