@@ -178,6 +178,14 @@ def test_a_scan_is_still_read_when_no_idle_time_is_to_be_had(extract_with, monke
     assert (ticket.failures, HAZARD in all_text(ticket.message)) == ((), True)
 
 
+@pytest.mark.parametrize("charset", ["utf-8", "utf-16"])
+def test_a_picture_inside_html_does_not_count_as_text(extract_with, charset):
+    page = f'<p>{HAZARD}</p><img src="data:image/png;base64,{"AAAA" * 1_400_000}">'
+    body = part(page.encode(charset), f"text/html; charset={charset}")
+    ticket = extract_with()(mail(body))
+    assert (ticket.failures, ticket.message.text) == ((), HAZARD)
+
+
 LARGE = {
     "short lines": lambda: mail("😀" + "ab\r\n" * 6_000_000 + HAZARD),
     "quoted lines": lambda: mail("😀\n" + "> ab\n" * 5_000_000 + "\n" + HAZARD),

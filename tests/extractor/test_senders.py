@@ -138,6 +138,27 @@ def test_a_form_without_one_address_is_left_to_a_person(read, typed):
     assert (message.sender, message.automated) == ("", None)
 
 
+@pytest.mark.parametrize(
+    ("form", "subject", "typed"),
+    [
+        (f"noreply@{SHOP}", "New contact form submission", f"maya@{SHOP}"),
+        (SUPPORT, "New contact form submission", f"maya@{SHOP}"),
+        (f"noreply@{SHOP}", "Question", "eve@post.example.test"),
+    ],
+)
+def test_a_forward_typed_into_our_form_proves_no_customer(read, form, subject, typed):
+    forward = f"---------- Forwarded message ---------\nFrom: {ANA}\nSubject: Refund\n\nRefund me."
+    body = f"Name: X\nEmail: {typed}\nMessage:\n{forward}"
+    message = read(mail(body, sender=form, subject=subject))
+    assert message.sender != ANA or message.sender_typed
+
+
+def test_a_form_that_quotes_our_address_is_no_machine(read):
+    body = f"Name: Ana\nEmail: {ANA}\nMessage: Where is it? You wrote:\nFrom: orders@{SHOP}"
+    form = {"sender": f"noreply@{SHOP}", "subject": "Contact form"}
+    assert read(mail(body, "Auto-Submitted: auto-generated", **form)).automated is None
+
+
 def test_a_bounce_that_shows_a_form_is_still_a_bounce(read):
     body = f"550 5.1.1 User unknown\n\nEmail: {ANA}\nMessage: The lid is cracked."
     raw = mail(body, sender="mailer-daemon@mx.example.org", subject="Undeliverable: Contact form")
@@ -192,10 +213,12 @@ def test_a_groups_footer_is_dropped_in_another_language(read):
     )
 
 
+@pytest.mark.parametrize("staff", [f"maya@{SHOP}", SUPPORT])
 @pytest.mark.parametrize("form", [f"wordpress@{SHOP}", "noreply@formly.example.org"])
-def test_a_form_that_staff_forward_is_from_the_one_who_filled_it_in(read, form):
-    body = f"From: {form}\nSent: Monday\nSubject: Contact form\n\nEmail: {ANA}\nKettle leaks."
-    message = read(mail(body, sender=f"maya@{SHOP}", subject="FW: Contact form"))
+def test_a_form_that_staff_forward_is_from_the_one_who_filled_it_in(read, form, staff):
+    head = f"From: {form}\nSent: Monday\nSubject: Contact form"
+    body = f"{head}\n\nName: Ana\nEmail: {ANA}\nMessage: Kettle leaks."
+    message = read(mail(body, sender=staff, subject="FW: Contact form"))
     assert (message.sender, message.sender_typed, message.sender_auth) == (ANA, True, None)
     assert "Kettle leaks." in message.text
 

@@ -1,6 +1,7 @@
 """Opens an email as a `Letter`: which of its parts are the body, and which are files."""
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 
 from triage_extractor.budget import Budget, Resource
 from triage_extractor.flowed import unflow
@@ -9,7 +10,7 @@ from triage_extractor.letters import File, Letter
 from triage_extractor.markup import DATA_URL, html_to_text, without_markup
 from triage_extractor.mime import Part, split
 from triage_extractor.run_on import break_lines
-from triage_extractor.text import clean
+from triage_extractor.text import clean, decode_in_pieces
 
 _META_CHARSET = re.compile(rb"<meta[^<>]{0,200}charset\s?=\s?[\"']?([\w-]{1,40})", re.I)
 _DATA_URL = re.compile(DATA_URL.pattern.encode())
@@ -25,6 +26,8 @@ _POINTS_TO_HTML = re.compile(
 def read_html(data: bytes, charset: str, budget: Budget, resource: Resource) -> str:
     if not charset and (meta := _META_CHARSET.search(data, 0, 4096)):
         charset = "" if meta[1].lower().startswith(b"utf-16") else meta[1].decode()
+    if charset.lower().startswith("utf-16") or data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        data, charset = b"".join(map(str.encode, decode_in_pieces(data, charset))), "utf-8"
     return clean(html_to_text(budget.decode(resource, _DATA_URL.sub(b"", data), charset)))
 
 

@@ -16,7 +16,7 @@ from triage_extractor.headers import message_ids
 from triage_extractor.json_tickets import open_ticket
 from triage_extractor.kinds import TNEF
 from triage_extractor.letters import Letter
-from triage_extractor.senders import Sender, find_sender
+from triage_extractor.senders import Sender, find_sender, is_robot
 from triage_schemas.inbound import Arrival
 from triage_schemas.message import Attachment, Message, Passage, Thread
 from triage_shared.profile.model import Mail
@@ -54,7 +54,7 @@ def _read_words(letter: Letter, body: str, sender: Sender, mail: Mail) -> tuple[
     if sender.route == "form" and not letter.references:  # its From and Subject are no history
         words, signature = strip_footers(body)
         return sender, Chain(words, quoted=[signature])
-    doubted = sender.typed or sender.auth == "fail"
+    doubted = sender.typed or sender.auth == "fail" or is_robot(sender.mailbox)
     from_staff = within(sender.mailbox.domain, mail.domains) and not doubted
     chain = read_chain(body, letter.subject, mail.domains, from_staff)
     return chain.customer or sender, chain

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from triage_extractor.addresses import Mailbox, addresses_in, read_mailbox, related, within
 from triage_extractor.authentication import Verdict, judge
 from triage_extractor.letters import Letter
+from triage_extractor.phrases import FORWARD_SUBJECT
 from triage_shared.profile.model import Mail
 
 NO_REPLY = re.compile(r"(?:^|[._+-])(?:no[._-]?reply|do[._-]?not[._-]?reply|ne-?pas-?repondre)")
@@ -80,7 +81,7 @@ def _through_group(letter: Letter, author: Mailbox, auth: Verdict, mail: Mail) -
     return None
 
 
-def _is_robot(author: Mailbox) -> bool:
+def is_robot(author: Mailbox) -> bool:
     return bool(NO_REPLY.search(author.local) or _ROBOT.search(author.local))
 
 
@@ -94,7 +95,7 @@ def _typed_addresses(body: str) -> list[str]:
 
 def form_writer(author: Mailbox, subject: str, body: str) -> Mailbox | None:
     """Who filled in a form whose mail was forwarded, and so has lost its Reply-To."""
-    if not (_is_robot(author) and _says_form(author, subject, body)):
+    if not (is_robot(author) and _says_form(author, subject, body)):
         return None
     typed = _typed_addresses(body)
     return Mailbox(typed[0]) if len(typed) == 1 else None
@@ -102,7 +103,7 @@ def form_writer(author: Mailbox, subject: str, body: str) -> Mailbox | None:
 
 def _through_form(letter: Letter, author: Mailbox, auth: Verdict, mail: Mail) -> Sender | None:
     ours = within(author.domain, mail.domains)
-    robot = _is_robot(author)
+    robot = is_robot(author)
     customer = read_mailbox(letter.headers["reply-to"])
     if not (ours or robot or customer.address):
         return None
@@ -114,11 +115,12 @@ def _through_form(letter: Letter, author: Mailbox, auth: Verdict, mail: Mail) ->
     if no_reply_to or customer.address == author.address:
         if not ((robot or author.address in mail.addresses) and (ours or says_form)):
             return None
-        if any(within(Mailbox(one).domain, mail.domains) for one in typed):
-            return None  # one of us filled it in
+        passed_on = letter.references or (not robot and FORWARD_SUBJECT.match(letter.subject))
+        is_form = says_form and has_fields and not passed_on
+        if not is_form and any(within(Mailbox(one).domain, mail.domains) for one in typed):
+            return None  # one of us wrote it, or passes it on
         if len(typed) != 1:  # a person must find out whom to answer
-            nameless = says_form and has_fields and not letter.references
-            return Sender(Mailbox(), verdict, True, "form") if nameless else None
+            return Sender(Mailbox(), verdict, True, "form") if is_form else None
         customer = Mailbox(typed[0])
     listed = customer.address in typed
     # A person's own signature may list their other address, but has no other fields of a form.

@@ -28,9 +28,11 @@ class Workers:
             budget.pause_since(called)
             try:
                 if seconds := budget.seconds_to_give_way():
+                    tried = time.monotonic()
                     with suppress(TimeoutError):
                         return self._ask(budget, True, seconds, job, content, *arguments)
                     budget.gives_way = False  # on a busy machine it would wait for ever
+                    budget.pause_since(tried)
                 if not (seconds := budget.seconds_for_job()):
                     return Parsed(problem="No time was left to read it.")
                 return self._ask(budget, False, seconds, job, content, *arguments)

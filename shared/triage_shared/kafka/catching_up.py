@@ -4,10 +4,9 @@ import asyncio
 
 import structlog
 
-from triage_shared.kafka.bus import Bus
+from triage_shared.kafka.bus import Bus, BusError
 from triage_shared.kafka.groups import Groups, watch_groups
 from triage_shared.kafka.layout import STAGE_GROUPS, Group
-from triage_shared.kafka.offsets import HiddenGroupError
 
 log = structlog.get_logger()
 
@@ -30,13 +29,13 @@ async def catch_up(bus: Bus, reader: Group, patience: float) -> None:
 async def _pass_stages(groups: Groups, patience: float) -> None:
     """A stage commits only once its output is stored, so the next one's ends include that."""
     for group in STAGE_GROUPS:
-        ends = await groups.ends(group)
         try:
+            ends = await groups.ends(group)
             while await groups.unread(group, ends):
                 if patience <= 0:
                     log.warning("stage_not_waited_for", group=group.name)
                     break
                 await asyncio.sleep(_POLL_SECONDS)
                 patience -= _POLL_SECONDS  # not by the clock, or a freeze would use it up
-        except HiddenGroupError:
+        except BusError:  # hidden by an ACL, or a partition has no leader
             log.warning("stage_not_visible", group=group.name)

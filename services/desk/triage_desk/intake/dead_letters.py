@@ -7,6 +7,7 @@ from triage_desk.intake.decisions import seen_key
 from triage_desk.storage.store import Change
 from triage_desk.tickets import filing
 from triage_desk.tickets.search import customer_key
+from triage_schemas import topics
 from triage_schemas.base import Reason
 from triage_schemas.dead_letter import DeadLetter
 from triage_schemas.decision import Decision
@@ -32,7 +33,7 @@ async def take_dead_letter(desk: Desk, letter: DeadLetter) -> None:
         text=letter.value[:_SHOWN_BYTES].decode(errors="replace"),
         category=desk.profile.fallback_category,
         confidence=0,
-        priority="low",
+        priority="high" if letter.topic in topics.DECISIONS else "low",  # a customer waits
         in_scope=False,
         team=desk.profile.default_team,
         reasons=(Reason(code="internal_error", detail=letter.cause),),
