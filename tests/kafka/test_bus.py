@@ -249,3 +249,16 @@ async def test_an_outage_past_the_deadline_comes_out_as_an_error(tmp_path):
             await runtime.bus.publish([ticket("a")])
             with pytest.raises(BusError, match="did not take"):
                 await runtime.consume("group", INBOUND, handler)
+
+
+async def test_publishing_recovers_after_a_batch_is_lost_in_an_outage(bus):
+    """The client numbers a batch that it then gives up, and Kafka refuses all that follow."""
+    for round_ in range(2):
+        record = Record(topics.INBOUND, b"{}", b"one partition")
+        await bus.publish([record])
+        numbers = bus._sender.config.producer._producer.producer._txn_manager._sequence_numbers
+        numbers.update({partition: number + 5 for partition, number in numbers.items()})
+        with pytest.raises(BusError, match="OutOfOrder"):
+            await bus.publish([record])
+        await asyncio.gather(*(bus.publish([record]) for _ in range(3)))
+        assert len(await read(bus, topics.INBOUND)) == 4 * (round_ + 1)

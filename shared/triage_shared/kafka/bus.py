@@ -49,8 +49,16 @@ async def close(closing: Coroutine[Any, Any, None]) -> None:
 class Bus:
     """Callers name topics and groups without the prefix."""
 
-    def __init__(self, broker: KafkaBroker, settings: Settings, kafka: KafkaSettings) -> None:
-        self._broker = broker
+    def __init__(
+        self,
+        broker: KafkaBroker,
+        another: Callable[[], KafkaBroker],
+        settings: Settings,
+        kafka: KafkaSettings,
+    ) -> None:
+        self._broker = self._sender = broker
+        self._another, self._renewing = another, asyncio.Lock()
+        self._spoilt: KafkaBroker | None = None
         self.blobs = Blobs(settings)
         self.prefix = settings.topic_prefix
         self.settings = kafka
@@ -87,18 +95,37 @@ class Bus:
         traced = trace_headers()
         names = ", ".join(sorted({self.prefix + record.topic for record in records}))
         async with self.deadline(f"take records for {names}", timeout):
-            # One by one, since `publish_batch` sends all keys to one partition.
-            sent = [
-                await self._broker.publish(
-                    record.value,
-                    self.prefix + record.topic,
-                    key=record.key,
-                    headers=traced | record.headers,
-                    no_confirm=True,
-                )
-                for record in records
-            ]
-            await asyncio.gather(*sent)
+            sender = await self._sound_sender()
+            try:
+                # One by one, since `publish_batch` sends all keys to one partition.
+                sent = [
+                    await sender.publish(
+                        record.value,
+                        self.prefix + record.topic,
+                        key=record.key,
+                        headers=traced | record.headers,
+                        no_confirm=True,
+                    )
+                    for record in records
+                ]
+                await asyncio.gather(*sent)
+            except KafkaError:
+                self._spoilt = sender if sender is self._sender else self._spoilt
+                raise
+
+    async def _sound_sender(self) -> KafkaBroker:
+        """A failed batch leaves a gap in its producer's numbering, and Kafka refuses all after."""
+        async with self._renewing:
+            if self._sender is self._spoilt:
+                await self.close_sender()
+                self._sender = self._spoilt = self._another()
+                await self._sender.connect()
+                self._spoilt = None
+            return self._sender
+
+    async def close_sender(self) -> None:
+        if self._sender is not self._broker:  # that one also reads, and has an owner
+            await close(self._sender.stop())
 
     async def _stow(self, record: Record) -> Record:
         """An inbound value is the ticket's original, and lives as long. Any other expires."""

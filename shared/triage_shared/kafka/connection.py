@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 
 from aiokafka.admin import NewTopic
 from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
@@ -30,7 +31,7 @@ async def open_bus(
     give_up = time.monotonic() + patient * kafka.kafka_deadline_seconds
     while True:
         broker = _broker(kafka, client)
-        bus = Bus(broker, settings, kafka)
+        bus = Bus(broker, partial(_broker, kafka, client), settings, kafka)
         try:
             try:
                 await _connect(broker, bus)
@@ -41,6 +42,7 @@ async def open_bus(
                 yield bus
                 return
         finally:
+            await bus.close_sender()
             await close(broker.stop())
         await asyncio.sleep(1)
 
