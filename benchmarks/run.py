@@ -54,8 +54,8 @@ async def _encoder_seconds(path: Path) -> float:
 def _plot(path: Path, baseline: float, encoder: float, rest: float) -> None:
     figure = Figure(figsize=(7, 2), layout="constrained")
     axes = figure.subplots()
-    axes.barh(["Triage", "Baseline"], [rest, baseline], label="All but the encoder")
-    axes.barh(["Triage"], [encoder], left=[rest], label="Neural encoder")
+    axes.barh(["Triage", "Baseline"], [rest, baseline], label="All but the encoders")
+    axes.barh(["Triage"], [encoder], left=[rest], label="Neural encoders")
     axes.set(xlabel="CPU milliseconds a ticket")
     axes.legend()
     figure.savefig(path, dpi=110)
