@@ -7,10 +7,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from deploy.processes import Process
+from triage_shared import stages
 from triage_shared.kafka import layout
 
 SERVICES = layout.SERVICES
-STAGE_SERVICES = tuple(dict.fromkeys(group.service for group in layout.STAGE_GROUPS))
+STAGE_SERVICES = stages.STAGE_SERVICES
 TRIAGE = (sys.executable, "-m", "triage_cli")
 
 _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))

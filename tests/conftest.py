@@ -4,6 +4,8 @@ import pytest
 
 from deploy.servers import open_servers
 from deploy.services import Fleet
+from triage_shared.kafka.runtime import open_runtime
+from triage_shared.settings import Settings
 
 
 @pytest.fixture(scope="session")
@@ -26,3 +28,9 @@ def fleet(triage_env, tmp_path):
     """`fleet.start("gate", "tools")` runs `triage serve` processes until the test ends."""
     with Fleet(tmp_path / "services", triage_env) as services:
         yield services
+
+
+@pytest.fixture
+async def runtime(triage_env):
+    async with open_runtime(Settings(), "test") as opened:
+        yield opened

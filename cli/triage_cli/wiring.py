@@ -7,9 +7,7 @@ from typing import Any
 
 from triage_shared.profile import Profile
 from triage_shared.settings import Settings
-from triage_shared.stages import STAGES, Step
-
-STAGE_SERVICES = tuple(dict.fromkeys(stage.service for stage in STAGES))
+from triage_shared.stages import STAGE_SERVICES, Step
 
 
 @asynccontextmanager

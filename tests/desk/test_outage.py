@@ -13,15 +13,7 @@ from triage_schemas import topics
 from triage_schemas.dead_letter import DeadLetter
 from triage_schemas.delivery import Outbound
 from triage_shared.kafka.codec import record_of
-from triage_shared.kafka.runtime import open_runtime
 from triage_shared.records import Record
-from triage_shared.settings import Settings
-
-
-@pytest.fixture
-async def runtime(triage_env):
-    async with open_runtime(Settings(), "test") as opened:
-        yield opened
 
 
 @pytest.fixture
