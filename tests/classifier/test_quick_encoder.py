@@ -4,6 +4,7 @@ from functools import cache
 from unittest.mock import Mock
 
 import pytest
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from tests.routing.given import bundled
 from triage_classifier.audition import passes
@@ -24,6 +25,13 @@ def read_in_full(text, **more):
     full = Mock(wraps=model("store").full, tokens=model("store").full.tokens)
     classifier = Classifier(bundled("store"), replace(model("store"), full=full))
     return classifier.classify(Message(sender="ana@example.test", text=text, **more)), full.read
+
+
+def test_reading_leaves_no_thread_spinning_on_another_core():
+    with threadpool_limits(2, "blas"):
+        open_model(bundled("store"), Settings())
+        pools = ThreadpoolController().select(user_api="blas").info()
+    assert {pool["num_threads"] for pool in pools} == {1}
 
 
 def test_a_plain_request_needs_only_the_quick_encoder():

@@ -9,7 +9,10 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 from tokenizers import Tokenizer
+
+from triage_shared.pacing import paced
 
 Floats = NDArray[np.float32]
 Text = list[list[int]]  # the tokens of each sentence
@@ -64,6 +67,7 @@ def _windows(tokens: Text) -> Iterator[Text]:
 
 class Encoder:
     def __init__(self, graph: Path, tokens: Tokens) -> None:
+        threadpool_limits(1, "blas")  # after each long text, more threads would spin for 0.1 s
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # it would be planned again for every length
@@ -79,7 +83,7 @@ class Encoder:
 
     def sums(self, text: Text) -> Floats:
         sums = []
-        for window in _windows(text):
+        for window in paced(_windows(text)):
             ids = np.array([self.tokens.start, *itertools.chain(*window), self.tokens.end])
             # The first sentence takes the start token, and the last the end token.
             sizes = list(map(len, window))

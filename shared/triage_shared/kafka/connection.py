@@ -11,6 +11,7 @@ from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
 from faststream.kafka import KafkaBroker
 
 from triage_shared.kafka.bus import Bus, BusError, close
+from triage_shared.kafka.compression import compress_quickly
 from triage_shared.kafka.header_names import tolerate_any_header_name
 from triage_shared.kafka.layout import TOPICS
 from triage_shared.kafka.settings import KafkaSettings
@@ -28,6 +29,7 @@ async def open_bus(
     """A `patient` caller waits until the deadline for a cluster that is still starting."""
     kafka = kafka or KafkaSettings()
     tolerate_any_header_name()
+    compress_quickly()
     give_up = time.monotonic() + patient * kafka.kafka_deadline_seconds
     while True:
         broker = _broker(kafka, client)

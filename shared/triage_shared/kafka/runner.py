@@ -96,7 +96,10 @@ class StageRunner:
         @contextmanager
         def traced(place: int) -> Iterator[None]:
             record, envelope = tickets[place]
-            with record_span("process", record) as span:
+            with (
+                self._runtime.traffic.ticket(self._stage.slow),
+                record_span("process", record) as span,
+            ):
                 if span.is_recording():
                     span.set_attribute("messaging.consumer.group.name", self._stage.name)
                     span.set_attributes({f"triage.{k}": v for k, v in ids_of(envelope).items()})

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from aiokafka import TopicPartition
@@ -10,6 +10,7 @@ from aiokafka import TopicPartition
 from triage_shared.errors import UndecodableError
 from triage_shared.kafka.bus import Bus
 from triage_shared.kafka.offsets import Note, Offsets
+from triage_shared.pacing import Traffic
 from triage_shared.records import Record
 from triage_shared.telemetry.health import Health
 from triage_shared.telemetry.metrics import CONSUMED
@@ -44,6 +45,7 @@ class Process:
     health: Health
     stopping: asyncio.Event
     trial: asyncio.Lock  # one suspect at a time, so that a death blames only one record
+    traffic: Traffic = field(default_factory=Traffic)
 
 
 class Worker:
