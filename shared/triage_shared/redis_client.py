@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from redis import exceptions
+from redis._parsers import BaseParser
 from redis.asyncio import BlockingConnectionPool, Redis
 from redis.asyncio.retry import Retry
 from redis.backoff import ExponentialWithJitterBackoff
@@ -11,12 +12,22 @@ from redis.backoff import ExponentialWithJitterBackoff
 from triage_shared.errors import UserError
 from triage_shared.settings import Settings
 
-# Redis is down, loading, full, or has become a replica. The same call may work later.
+
+class RefusingError(exceptions.ResponseError):
+    """Redis cannot write to its disk, lacks its replicas, or is held by another's script."""
+
+
+# The client has no classes for these, and would raise them like an error of ours.
+BaseParser.EXCEPTION_CLASSES |= dict.fromkeys(("MISCONF", "NOREPLICAS", "BUSY"), RefusingError)
+
+# Redis is down, loading, full, refusing, or has become a replica. The same call may work later.
 UNAVAILABLE = (
     exceptions.ConnectionError,
     exceptions.TimeoutError,
     exceptions.OutOfMemoryError,
     exceptions.ReadOnlyError,
+    exceptions.MasterDownError,
+    RefusingError,
 )
 
 

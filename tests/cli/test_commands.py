@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -52,12 +53,14 @@ def test_a_bad_line_is_named_and_the_rest_come_out_in_order(triage, tmp_path):
 
 def test_an_open_pipe_gets_its_decision_and_ctrl_c_ends_the_run_quietly(env):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([*TRIAGE, "run", "-", "-p", BIKES, "--json"], env=env, **pipes) as run:
+    command = [*TRIAGE, "run", "-", "-p", BIKES, "--json"]
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    with subprocess.Popen(command, env=env, preexec_fn=heed, **pipes) as run:
         run.stdin.write(lines("Is job 1042 done?").encode())
         run.stdin.flush()
         assert json.loads(run.stdout.readline())["ticket_id"] == "T0"
         run.send_signal(signal.SIGINT)
-        assert run.wait() == 130
+        assert run.wait(30) == 130
         assert b"Traceback" not in run.stderr.read()
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import subprocess
+from functools import partial
 
 import httpx2
 import pytest
@@ -23,6 +24,8 @@ from triage_shared.kafka.connection import open_bus
 from triage_shared.kafka.reading import scan
 from triage_shared.records import Record
 from triage_shared.settings import Settings
+
+REFUSALS = (("stop-writes-on-bgsave-error", "yes", "no"), ("min-replicas-to-write", 1, 0))
 
 
 @pytest.mark.parametrize(
@@ -116,6 +119,24 @@ async def test_no_fault_loses_an_approval_or_sends_a_reply_twice(profile, fleet,
             await store.redis.config_set("maxmemory", 0)
             assert (await approve(waiting)).is_success and (await approve(late)).is_success
 
+            # Redis cannot write its snapshot, and then lacks a replica. The desk waits.
+            (redis.folder / "dump.rdb").unlink(missing_ok=True)
+            (redis.folder / "dump.rdb").mkdir()
+            await store.redis.config_set("stop-writes-on-bgsave-error", "no")
+            await store.redis.bgsave()
+
+            async def snapshot_failed():
+                return (await store.redis.info())["rdb_last_bgsave_status"] == "err"
+
+            await until(snapshot_failed)
+            for option, on, off in REFUSALS:
+                await store.redis.config_set(option, on)
+                late = await arrive()
+                await until(unready)
+                await store.redis.config_set(option, off)
+                await until(partial(named, store, late))
+                await until(ready)
+
             async def all_sent():
                 return len(await on_topic(bus, topics.OUTBOX, Outbound)) >= 6
 
@@ -132,7 +153,7 @@ async def test_no_fault_loses_an_approval_or_sends_a_reply_twice(profile, fleet,
             after = await contents(store)
             kept = [key for key in before if key.startswith(("ticket:", "audit:", "messages:"))]
             assert [after[key] for key in kept] == [before[key] for key in kept]
-            assert await store.call("ZCARD", view_key("all")) == 8
+            assert await store.call("ZCARD", view_key("all")) == 10
             replies = await on_topic(bus, topics.OUTBOX, Outbound)
             assert len({reply.ticket_id for reply in replies}) == len(replies) == 6
             assert 'triage_desk_reviews_total{result="rejected"} 0' in fetch(
