@@ -1,11 +1,20 @@
 """What arrives on `tickets.inbound`."""
 
-from datetime import UTC, datetime
+from datetime import MAXYEAR, UTC, datetime
 from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from triage_schemas.base import Envelope, Model
+
+
+def in_utc(time: datetime) -> datetime | None:
+    """None for the earliest dates, which programs write for a time that was never set."""
+    if time.year <= 1970:
+        return None
+    if time.year == MAXYEAR:
+        raise ValueError("it is too far in the future")
+    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
 
 
 class Open(Model):
@@ -44,7 +53,7 @@ class InboundTicket(Open):
     @field_validator("received_at")
     @classmethod
     def _in_utc(cls, value: datetime | None) -> datetime | None:
-        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+        return value and in_utc(value)
 
     @field_validator("sender_auth", mode="before")
     @classmethod

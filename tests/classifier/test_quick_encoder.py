@@ -45,6 +45,12 @@ def test_only_the_full_encoder_takes_anyone_for_a_machine():
     assert ([mark.name for mark in found.signals], read.called) == (["machine"], True)
 
 
+def test_whoever_typed_into_a_form_is_no_machine():
+    text = "Automatic reply: I am out of the office until Monday."
+    found, _ = read_in_full(text, sender_typed=True)
+    assert [mark.name for mark in found.signals] == ["out_of_scope"]
+
+
 def test_only_the_full_encoder_finds_a_second_request():
     found, read = read_in_full("Please cancel LF-100234. Please delete all my personal data.")
     assert (len(found.requests), read.called) == (2, True)

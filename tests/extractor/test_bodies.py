@@ -284,3 +284,14 @@ def test_a_sign_before_a_number_does_not_hide_it(extract, words):
     assert [one.value for one in extract(mail(words)).values if one.name == "order_id"] == [
         "LF-100300"
     ]
+
+
+@pytest.mark.parametrize("mark", ["|", ":", "»", "    Support>"])
+def test_answers_between_rarer_quote_marks_are_the_writers_own(read, mark):
+    body = f"Support wrote:\n{mark} {OLD}\n\n{NEW}\n\n{mark} Anything else?\n\nIt smokes."
+    assert read(mail(body)).text == f"{NEW}\n\nIt smokes."
+
+
+def test_a_table_is_no_quote(read):
+    body = "These are broken:\n| mug | 2 |\n| lid | 1 |"
+    assert read(mail(body)).text == body

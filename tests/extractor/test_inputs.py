@@ -101,6 +101,8 @@ def test_every_form_of_export_gives_the_same_tickets(read_file, name, encoding):
         (b'{"from": "a@b.test"}', "needs a subject"),
         (b'{"from": "a@b.test", "body": "Zo\xeb"}', "not UTF-8"),
         (b'{"from": "a@b.test", "body": "Hi", "received_at": "soon"}', "no date"),
+        (b'{"from": "a@b.test", "body": "Hi", "received_at": "9999-12-31T23:00-05:00"}', "future"),
+        (b'{"from": "a@b.test", "subject": "Lid", "note": "The lid is cracked in two"}', "`note`"),
         (b'{"from": "a@b.test", "body": "%b"}' % (b"a" * 300_000), "over the limit of 200,000"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -110,6 +112,17 @@ def test_a_bad_line_is_named_and_the_rest_go_on(read_file, monkeypatch, line, ca
     items = read_file("a.jsonl", b"\n".join([LINES[0].encode(), line, LINES[1].encode()]))
     assert outline(items) == ["T-0", 2, "T-1"]
     assert "a.jsonl, line 2: " in str(items[1]) and cause in items[1].cause
+
+
+@pytest.mark.parametrize("unset", ["0001-01-01T00:00:00+01:00", "1970-01-01T00:00:00Z"])
+def test_a_time_that_was_never_set_is_the_time_of_receipt(read_file, unset):
+    (record,) = read_file("a.json", json.dumps(TICKETS[0] | {"received_at": unset}))
+    assert accept(record).received_at == record.timestamp
+
+
+def test_an_empty_body_is_not_looked_for_elsewhere(read_file):
+    row = {"id": "A", "email": ANA, "title": "Lid", "text": "", "note": "Rang her at ten to two"}
+    assert outline(read_file("a.json", json.dumps(row))) == ["A"]
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.json", "a"])

@@ -125,6 +125,14 @@ def test_a_forms_customer_may_share_a_domain_with_the_form(read, form):
     assert message.automated is None
 
 
+@pytest.mark.parametrize("label", ["Sähköposti", "Where do we write back?"])
+def test_a_form_needs_no_words_that_we_know(read, label):
+    fields = ["Reply-To: bo@example.test", "List-Unsubscribe: <https://forms.example.test/u>"]
+    body = f"{label} bo@example.test\nThe lid is cracked.\n\nUnsubscribe"
+    message = read(mail(body, *fields, sender="noreply@forms.example.test", subject="Vastaus"))
+    assert (message.sender, message.automated) == ("bo@example.test", None)
+
+
 def test_a_firms_notice_is_not_from_the_employee_in_its_reply_to(read):
     raw = mail("Your plan renews.", "Reply-To: bo@firm.test", sender="notify@mail.firm.test")
     assert read(raw).sender == "notify@mail.firm.test"

@@ -22,9 +22,9 @@ _OTHER_NAMES = {
     " via_source_from_address from_emailaddress_address web_email suppliedemail email e_mail"
     " email_address e_mail_address sender requester customer reporter",
     "subject": "ticket_subject title summary source_subject",
-    "body": "description_text description ticket_description plain_body body_text text_body text"
-    " message content body_content source_body message_body email_body html_body body_html comment"
-    " comment_body details",
+    "body": "description_text description ticket_description plain_body body_plain body_text"
+    " text_body text message content body_content source_body message_body email_body html_body"
+    " body_html html comment comment_body details",
     "received_at": "received received_date date_received received_time receiveddatetime created_at"
     " created created_time created_date createddate date_created create_date created_on"
     " date_time_opened opened_at requested timestamp date_time date",
@@ -35,6 +35,8 @@ _OTHER_NAMES = {
     "case_ref": "",
 }
 _COLUMNS = {name: others.split() for name, others in _OTHER_NAMES.items()}
+_FIELDS = {key.replace("_", ""): name for name in _COLUMNS for key in (name, *_COLUMNS[name])}
+_RENAME = "body or text; if `{}` is it, rename it"
 
 
 def _flatten(value: Mapping[str, Any], prefix: str = "", levels: int = 4) -> dict[str, Any]:
@@ -43,7 +45,7 @@ def _flatten(value: Mapping[str, Any], prefix: str = "", levels: int = 4) -> dic
         name = f"{prefix}{column_key(key[:100])}"
         if isinstance(inner, dict) and levels and name not in ("attachment", "attachments"):
             flat |= _flatten(inner, f"{name}_", levels - 1)
-        elif inner not in (None, ""):
+        else:
             flat[name] = inner
     return flat
 
@@ -66,14 +68,24 @@ def _attachments(value: Any) -> list[Any]:
     return files
 
 
+def _unknown_text(cells: Mapping[str, Any]) -> str | None:
+    """A ticket would be triaged on its subject alone if its words stood under such a name."""
+    fields = {name: _FIELDS.get(name.replace("_", "")) for name in sorted(cells)}
+    others = () if "body" in fields.values() else [name for name in fields if not fields[name]]
+    texts = (name for name in others if isinstance(cells[name], str))
+    return next((name for name in texts if cells[name].count(" ") >= 5), None)
+
+
 def export_item(
     source: Source,
     line: int,
     row: Mapping[str, Any],
     order: Callable[[], Order | None] = lambda: None,
 ) -> Item:
-    flat = _flatten(row)
-    flat |= {name.replace("_", ""): value for name, value in flat.items()}  # createdAt
+    cells = _flatten(row)
+    if name := _unknown_text(cells):
+        return BadInput(source.name, line, f"no key is named {_RENAME.format(name)}")
+    flat = {name.replace("_", ""): v for name, v in cells.items() if v not in (None, "")}
     ticket: dict[str, Any] = {}
     for name, others in _COLUMNS.items():
         keys = (key.replace("_", "") for key in (name, *others))
@@ -94,12 +106,6 @@ def export_item(
     return source.item(line, json.dumps(ticket, ensure_ascii=False).encode(errors="replace"))
 
 
-def _unknown_text_column(row: Mapping[str, str]) -> str | None:
-    """Tickets would be triaged on their subjects alone if their words stood in such a column."""
-    others = () if "body" in row else row.keys() - _COLUMNS.keys()
-    return next((name for name in sorted(others) if row[name].count(" ") >= 5), None)
-
-
 def _read_rows(source: Source, path: Path) -> Iterator[Item]:
     def rows() -> Iterator[tuple[int, dict[str, str]]]:
         return read_table(path, _COLUMNS, ["from"])
@@ -110,8 +116,8 @@ def _read_rows(source: Source, path: Path) -> Iterator[Item]:
             if row.pop(""):
                 cause = "the row has more cells than the header, or a quote that is never closed"
                 yield BadInput(source.name, line, cause)
-            elif column := _unknown_text_column(row):
-                raise UserError(f"no column is named body or text; if `{column}` is it, rename it")
+            elif column := _unknown_text(row):
+                raise UserError(f"no column is named {_RENAME.format(column)}")
             else:
                 yield export_item(source, line, row, order)
     except UserError as error:

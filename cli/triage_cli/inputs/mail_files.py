@@ -4,13 +4,13 @@ import codecs
 import io
 import re
 from collections.abc import Iterator
-from datetime import UTC
 from email.utils import parsedate_to_datetime
 from functools import partial
 
 from triage_cli.inputs.items import BadInput, Item, Source
 from triage_extractor.mime import top_headers
 from triage_schemas import topics
+from triage_schemas.inbound import in_utc
 
 # Writers differ in whether they escape a body's "From " lines, so the line must look the part.
 _SEPARATOR = re.compile(rb"From (?:- |(?:\S+ +)?\w{3},? .{0,30}\d:\d\d)")
@@ -26,10 +26,10 @@ def is_mail(head: bytes) -> bool:
 
 def _time(stamp: str) -> str | None:
     try:
-        moment = parsedate_to_datetime(stamp)
-        return (moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)).isoformat()
+        moment = in_utc(parsedate_to_datetime(stamp))
     except (ValueError, OverflowError):
         return None
+    return moment.isoformat() if moment else None
 
 
 def _mail(source: Source, line: int | None, raw: bytes, delivered: bytes = b"") -> Item:

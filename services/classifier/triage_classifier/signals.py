@@ -7,6 +7,7 @@ from triage_classifier.heads import tag_names
 from triage_classifier.tags import Tags, mark
 from triage_schemas.findings import Mark
 from triage_shared.profile.model import Config, Signal
+from triage_shared.spelling import straight
 
 _HINTED = 0.4  # a hint cuts the threshold to this share
 _BUILT_IN = {"injection": Signal(threshold=0.7)}
@@ -19,7 +20,7 @@ def lowest_threshold(signal: Signal) -> float:
 def has(pattern: re.Pattern[str] | None, signal: Signal, sentence: str) -> bool:
     if not pattern:
         return False
-    plain = sentence.replace("’", "'")
+    plain = straight(sentence)
     return bool(pattern.search(signal.harmless.sub(" ", plain) if signal.harmless else plain))
 
 

@@ -7,14 +7,10 @@ from decimal import Decimal
 
 from triage_shared.expressions import cents
 from triage_shared.profile.model import FieldSpec
+from triage_shared.spelling import NUMBER_WORDS
 
 _NUMBER = re.compile(r"(\d[\d.,' ]*?)(?:[.,](\d{1,2}))?( ?k)?", re.IGNORECASE)
-_UNITS = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-    sixteen seventeen eighteen nineteen"""
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_WORDS = {word: n for n, word in enumerate(_UNITS.split(), 1)}
-_WORDS |= {word: n * 10 for n, word in enumerate(_TENS.split(), 2)}
-_IN_WORDS = re.compile(rf"(?:(?:{'|'.join(_WORDS)})[ -]?){{1,2}}", re.IGNORECASE)
+_IN_WORDS = re.compile(rf"(?!zero)(?:(?:{'|'.join(NUMBER_WORDS)})[ -]?){{1,2}}", re.IGNORECASE)
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 1000, "grand": 1000}
 _MONTHS = {name.lower(): n for n, name in enumerate(calendar.month_abbr) if name}
 
@@ -23,7 +19,7 @@ def _spelled(words: str) -> Decimal | None:
     """`two hundred and fifty` is 250."""
     total = part = 0
     for word in re.findall(r"[a-z]+|\d{1,6}", words.lower()):
-        number = int(word) if word.isdigit() else _WORDS.get(word, 0)
+        number = int(word) if word.isdigit() else NUMBER_WORDS.get(word, 0)
         part = (part or 1) * _SCALES[word] if word in _SCALES else part + number
         if _SCALES.get(word) == 1000:
             total, part = total + part, 0

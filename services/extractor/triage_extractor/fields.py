@@ -8,6 +8,7 @@ from itertools import chain
 from triage_extractor.field_values import normalise
 from triage_schemas.message import FieldValue, Message, Place
 from triage_shared.profile.model import Config, FieldSpec
+from triage_shared.spelling import straight
 
 _CONTEXT = 70
 _MOST_VALUES = 200  # of one field; far more than it takes to show a conflict
@@ -21,7 +22,7 @@ def _plain(text: str) -> str:
     if text.isascii():
         return text
     text = unicodedata.normalize("NFKC", _SIGN.sub(r"\g<0> ", text))
-    return _DASH.sub("-", _INVISIBLE.sub("", text)).replace("’", "'")
+    return straight(_DASH.sub("-", _INVISIBLE.sub("", text)))
 
 
 def _find(spec: FieldSpec, text: str) -> Iterator[tuple[str, str, bool | None]]:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from triage_extractor import phrases
+from triage_extractor.quote_marks import with_usual_marks
 from triage_extractor.run_on import break_lines
 from triage_extractor.text import lines_of, paragraphs, tidy
 
@@ -193,4 +194,4 @@ def peel(lines: list[str], passing_on: bool = False) -> Layers:
 def peel_text(text: str, passing_on: bool = False) -> Layers:
     if not any(map(text.lower().__contains__, _SIGNS_OF_HISTORY)):
         return Layers(tidy(text))
-    return peel(lines_of(break_lines(text)), passing_on)
+    return peel(with_usual_marks(lines_of(break_lines(text))), passing_on)

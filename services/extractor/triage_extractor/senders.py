@@ -125,12 +125,12 @@ def _through_form(letter: Letter, author: Mailbox, auth: Verdict, mail: Mail) ->
     listed = customer.address in typed
     # A person's own signature may list their other address, but has no other fields of a form.
     fields = listed and has_fields
-    filled_in = listed and says_form and robot and not _ROLE.match(customer.local)
+    named = customer.address in letter.body[:20_000].lower()
+    filled_in = named and robot and not _ROLE.match(customer.local)
     if related(customer.domain, author.domain) and not (ours or filled_in):
         return None  # a firm's notice, with one of its own people in Reply-To
     if not (ours or says_form or fields) and _ROLE.match(customer.local):
         return None  # a business's mailing, with its own help desk in Reply-To
-    named = customer.address in letter.body[:20_000].lower()
     own_site = ours and "list-unsubscribe" not in letter.headers
     titled = says_form and (listed or robot or bool(_FORM_TITLE.match(letter.subject)))
     sure = fields or own_site or titled or ((ours or robot) and named)

@@ -18,6 +18,7 @@ from triage_shared.errors import UserError
 from triage_shared.profile import Profile
 from triage_shared.profile.policies import PolicyLine
 from triage_shared.sentences import split_sentences
+from triage_shared.spelling import straight
 
 # What a reviewer cannot approve past. The rest are theirs to judge.
 BLOCKING: frozenset[WarningCode] = frozenset(
@@ -152,7 +153,7 @@ class DraftChecks:
             return None if supported else caution
         if author == "language_model" and without_courtesy(text):
             return Caution(code="unsourced_fact", detail=f"“{text}” cites no fact.")
-        if author == "reviewer" and (day := _DEADLINE.search(text.replace("’", "'"))):
+        if author == "reviewer" and (day := _DEADLINE.search(straight(text))):
             return Caution(code="unsourced_fact", detail=f"No fact gives “{day[1]}” in “{text}”")
         return None
 

@@ -5,17 +5,12 @@ import unicodedata
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
+from triage_shared.spelling import NUMBER_WORDS, straight
+
 Bound = Literal["at most", "at least", "about"]
 
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-    "fifteen sixteen seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_VALUES = {word: n for n, word in enumerate(_SMALL.split())}
-_VALUES |= {word: n * 10 for n, word in enumerate(_TENS.split(), 2)}
-_VALUES |= {"a": 1, "hundred": 100, "thousand": 1000}
-_NAME = "|".join([*_SMALL.split(), *_TENS.split(), "hundred", "thousand"])
+_VALUES = NUMBER_WORDS | {"a": 1, "hundred": 100, "thousand": 1000}
+_NAME = "|".join([*NUMBER_WORDS, "hundred", "thousand"])
 _SPELLED = re.compile(
     rf"\b(?:a (?=hundred|thousand))?(?:{_NAME})(?:(?:[ -]|(?<=hundred) and )(?:{_NAME}))*\b"
     r"(?!-factor|-step|-way)"
@@ -86,7 +81,7 @@ def plain(text: str) -> str:
     if not text.isascii():
         letters = unicodedata.normalize("NFKC", text)
         text = "".join(letter for letter in letters if unicodedata.category(letter) != "Cf")
-        text = re.sub("[‐‑]", "-", re.sub("[’‘ʼ]", "'", text))
+        text = re.sub("[‐‑]", "-", straight(text))
     return " ".join(text.split())
 
 

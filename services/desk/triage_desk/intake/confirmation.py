@@ -3,6 +3,7 @@
 import re
 
 from triage_schemas.decision import Decision
+from triage_shared.spelling import straight
 
 _SAYS_SO = re.compile(
     r"\b(that|this|it) (has )?(worked|works|fixed|solved|sorted|resolved|did the trick|answers)\b"
@@ -23,7 +24,7 @@ _NO_NAME = re.compile(r"(?i)\b(not?|but|still|never|except|almost|partly|urgent|
 
 
 def confirms(decision: Decision) -> bool:
-    text = decision.text.strip().replace("’", "'")
+    text = straight(decision.text.strip())
     if len(text) > 300 or "?" in text or decision.attachments or decision.priority == "urgent":
         return False
     if _NO_NAME.search(text):
