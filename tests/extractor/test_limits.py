@@ -62,6 +62,11 @@ CASES = {
         mail(multipart(*[part("a")] * 50, part(HAZARD))),
         "5 MIME parts",
     ),
+    "parts, then a large file": (
+        {"max_mime_parts": 5},
+        mail(multipart(*[part("a")] * 50, part(HAZARD), file("film", bytes(1_100_000)))),
+        "5 MIME parts",
+    ),
     "levels": ({"max_mime_depth": 4}, nested(9, multipart), "4 levels"),
     "pages": (
         {"max_text_pages": 3},

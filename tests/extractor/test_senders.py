@@ -47,6 +47,8 @@ def test_two_from_fields_name_no_sender(read):
         ("pass", [f"Authentication-Results: {MX} 1; dkim=pass (good) header.i=@post.example.test"]),
         ("pass", [f"Authentication-Results: {MX};spf=pass smtp.mailfrom={ANA}; dkim=fail"]),
         ("fail", [HOP, FAIL, PASS]),
+        ("fail", [f"Authentication-Results: {MX}; dkim=none", FAIL, HOP]),
+        ("fail", [f"Authentication-Results: {MX}; spf=pass smtp.mailfrom={ANA}", FAIL, HOP]),
         ("fail", [f"Authentication-Results: {MX}; spf=fail smtp.mailfrom={ANA}"]),
         ("fail", [f'Authentication-Results: {MX}; spf=fail smtp.mailfrom="a;dmarc=pass"@x.test']),
         (None, []),

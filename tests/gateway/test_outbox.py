@@ -45,6 +45,10 @@ class MailServer:
             return f"550 <{address}>: no such user"
         if address.startswith("full@"):
             return "452 Mailbox full"
+        if address.startswith("slow@"):
+            return "421 Too much mail for this domain"
+        if address.startswith("abroad@") and not self.logins:
+            return "530 Authentication required"
         envelope.rcpt_tos.append(address)
         return "250 OK"
 
@@ -118,6 +122,21 @@ async def test_replies_wait_for_a_server_that_is_down_or_offers_no_tls(gateway, 
         async with relay.listening(tls_context=tls.server):
             assert [each.status for each in await running.deliveries(1)] == ["sent"]
         await until(lambda: not running.problems())
+
+
+async def test_one_recipients_421_holds_up_no_other_reply(gateway, relay):
+    async with relay.listening(), gateway(**relay.settings, relay_retry_seconds=2) as running:
+        await running.approve(reply("A-0", to="slow@example.test"), reply("A-1"))
+        results = [(each.approval_id, each.status) for each in await running.deliveries(2)]
+    assert results == [("A-1", "sent"), ("A-0", "failed")]
+
+
+async def test_replies_wait_for_a_login_that_the_server_wants(gateway, relay):
+    async with relay.listening(), gateway(**relay.settings) as running:
+        await running.approve(reply(to="abroad@example.test"))
+        await until(lambda: "530" in running.problems())
+        relay.logins.append("given")
+        assert [each.status for each in await running.deliveries(1)] == ["sent"]
 
 
 async def test_a_gateway_killed_in_mid_send_reports_unknown_and_sends_no_more(

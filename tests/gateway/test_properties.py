@@ -61,6 +61,8 @@ def test_no_layout_of_headers_shows_the_extractor_an_untrusted_verdict(before, n
         ("spf=pass; dmarc=fail action=none", True),
         (f"{AUTH_HOST}; spf=fail; dkim=pass; dmarc=pass", False),
         ("elsewhere.example.test; dmarc=fail", False),
+        (f"{AUTH_HOST}; spf=fail\nAuthentication-Results: {AUTH_HOST}; dmarc=pass", True),
+        (f"{AUTH_HOST}; dmarc=pass\nAuthentication-Results: {AUTH_HOST}; spf=fail", False),
     ],
 )
 def test_an_untrusted_failure_still_counts_and_the_body_is_untouched(results, failed):

@@ -10,11 +10,14 @@ from hypothesis import strategies as st
 from tests.routing.given import bundled, changed, codes, decide, ticket
 from triage_gate.goodwill import propose_action
 from triage_gate.money import propose
+from triage_schemas.base import Reason
 from triage_schemas.findings import Receipt
+from triage_schemas.message import Attachment
 from triage_shared.errors import UserError
 from triage_shared.expressions import Expression
 from triage_shared.profile.model import Proposal
 from triage_shared.scope import Scope
+from triage_shared.stages import failed
 
 KENJI, HIS_ORDER = "kmori@example.test", "LF-227522"
 RECORDS = json.loads((bundled("saas").folder / "records.json").read_text())
@@ -120,6 +123,16 @@ async def test_an_urgent_ticket_is_never_set_aside_as_a_machines():
     store = bundled("store")
     decision = await decide(store, ticket(store, KENJI, "Fire", "other", "machine", "urgent"))
     assert (decision.outcome, decision.team) == ("escalated", "safety_oncall")
+
+
+async def test_a_virus_or_a_passed_limit_in_machine_mail_reaches_a_person():
+    store = bundled("store")
+    file = Attachment(filename="a", content_type="x/y", size=1, problem="A virus", quarantined=True)
+    infected = ticket(store, KENJI, "Away", "other", "machine", attachments=(file,))
+    assert codes(await decide(store, infected)) == ["unreadable_attachment"]
+    plain = ticket(store, KENJI, "Away", "other", "machine")
+    cut = failed(plain, Reason(code="over_size", detail="Too long."))
+    assert codes(await decide(store, cut)) == ["over_size"]
 
 
 async def test_a_template_that_says_a_barred_word_is_rejected(tmp_path):

@@ -1,6 +1,7 @@
 """The verdict of the business's own mail server on a sender, from Authentication-Results."""
 
 import re
+from collections.abc import Iterator
 from typing import Literal
 
 from triage_extractor.addresses import related, within
@@ -11,6 +12,7 @@ Verdict = Literal["pass", "fail"] | None
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"?')
 _COMMENT = re.compile(r"\([^()]*+\)")
 _RESULT = re.compile(r"\s*+(dmarc|dkim|spf)(?:/\d)?\s*+=\s*+(\w+)")
+_DMARC_FAIL = re.compile(r"(?:^|;)\s*+dmarc(?:/\d)?\s*+=\s*+fail\b")
 _DOMAIN = re.compile(r"\b(?:header\.(?:from|d|i)|smtp\.mailfrom)\s?=\s?(?:[^\s@]*+@)?([\w.-]+)")
 _BY = re.compile(r"(?:^|\s)by\s+([\w.-]+)")
 _MICROSOFT = "protection.outlook.com"  # leaves its own name out of the field
@@ -24,8 +26,8 @@ def _plain(value: str) -> str:
     return value
 
 
-def _own_results(headers: Headers, host: str) -> str:
-    """The host's topmost field. One below an earlier hop came in with the message."""
+def _own_results(headers: Headers, host: str) -> Iterator[str]:
+    """The host's fields, topmost first. One below an earlier hop came in with the message."""
     reached = False
     for name, value in headers.fields:
         if name == "received":
@@ -38,8 +40,7 @@ def _own_results(headers: Headers, host: str) -> str:
             results = _plain(value)
             author = results.partition(";")[0].split()[:1]
             if author == [host] or (host == _MICROSOFT and reached and _RESULT.match(results)):
-                return results
-    return ""
+                yield results
 
 
 def judge(results: str, domain: str) -> Verdict:
@@ -61,4 +62,9 @@ def judge(results: str, domain: str) -> Verdict:
 def authenticate(headers: Headers, host: str | None, domain: str) -> Verdict:
     if not (host and "authentication-results" in headers):
         return None
-    return judge(_own_results(headers, host.lower()), domain)
+    # Each of a server's filters may write its own. Only the topmost is surely not forged.
+    fields = list(_own_results(headers, host.lower()))
+    verdicts = [judge(results, domain) for results in fields]
+    if any(map(_DMARC_FAIL.search, fields)) or next(filter(None, verdicts), None) == "fail":
+        return "fail"
+    return verdicts[0] if verdicts else None

@@ -15,7 +15,6 @@ _DELIMITER = re.compile(rb"\n--([^\n]{1,250})$", re.M)
 _LAST_TEXT = re.compile(
     rb".*\n--[^\n]{1,250}+\n(?=(?:[^\r\n]{1,250}+\r?\n){0,5}?content-type: ?text/)", re.I | re.S
 )
-_TAIL = 1024 * 1024
 
 
 @dataclass
@@ -61,7 +60,7 @@ def _open(raw: bytes, at: int, budget: Budget, parent: Part | None = None) -> Pa
 
 def _last_text(raw: bytes, at: int, budget: Budget) -> list[Part]:
     """The closing words of a message that has too many parts to read them all."""
-    if not (match := _LAST_TEXT.match(raw, max(at, len(raw) - _TAIL))):
+    if not (match := _LAST_TEXT.match(raw, at)):
         return []
     part = _open(raw, match.end(), budget)
     if after := _DELIMITER.search(raw, part.start):

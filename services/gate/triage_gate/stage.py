@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
+from triage_gate.checks import CHECKS
 from triage_gate.decisions import LAST_RESORT, decide
 from triage_gate.draft_checks import DraftChecks
 from triage_gate.grounds import Grounds
@@ -26,7 +27,8 @@ class Gate:
         """Sets machine mail aside, and asks for lookups unless they are unsafe or useless."""
         scope, message = Scope(self._profile, ticket), ticket.message
         urgent = scope.found.priority == "urgent"
-        if (message.automated or "machine" in scope.signals) and not urgent:
+        machine = message.automated or "machine" in scope.signals
+        if machine and not (urgent or any(CHECKS["failure"](scope))):
             team = self._profile.default_team
             return decide(scope, Verdict(rule="machine", team=team, priority="low", reply=""), None)
         trusted = message.sender and message.sender_auth != "fail" and not message.sender_typed

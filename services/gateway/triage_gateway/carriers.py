@@ -101,7 +101,7 @@ async def _address(client: aiosmtplib.SMTP, letter: Letter) -> None:
 
 def _refusal(error: SMTPResponseException) -> Exception:
     said = f"The mail server answered {_say(error)}"
-    if error.code == 421:
+    if error.code == 530:  # it wants a login, or TLS
         return CarrierDownError(said)
     if 400 <= error.code < 500:
         return DeferredError(said)

@@ -1,6 +1,7 @@
 """Takes the force out of Authentication-Results that no trusted mail server stands behind."""
 
 import re
+from itertools import takewhile
 
 _END_OF_HEADERS = re.compile(rb"\n\r?\n")
 # Readers skip blank lines and an mbox's separator before it.
@@ -9,6 +10,14 @@ _FIRST_FIELD = re.compile(rb"^(?!>?From\s)[!-9;-~]++:", re.MULTILINE)
 _NAME = re.compile(rb"(?<![\w-])authentication-results(?=\s*:)", re.IGNORECASE)
 _FIELD = re.compile(rb"^authentication-results:([^\n]*+(?:\n[ \t][^\n]*+)*+)", re.I | re.M)
 _RESULT = re.compile(rb"\b(dmarc|dkim|spf)\s*=\s*(?:hard)?(pass|fail)\b")
+
+
+def _failed(fields: list[set[tuple[bytes, bytes]]]) -> bool:
+    """A DMARC pass excuses no failure above it, since a forged field stands below our server's."""
+    above = takewhile(lambda results: (b"dmarc", b"pass") not in results, fields)
+    return any((b"dmarc", b"fail") in results for results in fields) or any(
+        word == b"fail" for results in above for _, word in results
+    )
 
 
 def disown(mail: bytes, auth_host: str) -> bytes:
@@ -27,9 +36,7 @@ def disown(mail: bytes, auth_host: str) -> bytes:
     fields = [value.strip() for value in _FIELD.findall(headers.lower())]
     # Microsoft's servers leave their name out.
     ours = [value for value in fields if host in value or _RESULT.match(value)]
-    results = set(_RESULT.findall(b" ".join(ours)))
-    failures = {check for check, word in results if word == b"fail"}
-    failed = b"dmarc" in failures or (failures and (b"dmarc", b"pass") not in results)
+    failed = _failed([set(_RESULT.findall(value)) for value in ours])
     failure = b"Authentication-Results: %s; dmarc=fail\r\n" % host if failed else b""
     top = field.start() if (field := _FIRST_FIELD.search(renamed)) else 0
     return b"".join([renamed[:top], failure, renamed[top:], memoryview(mail)[len(headers) :]])
