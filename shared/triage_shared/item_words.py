@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from triage_shared.spelling import NUMBER_WORDS
+
 Nouns = Mapping[str, re.Pattern[str]]  # what customers call each sku
 Clause = tuple[str, str]  # its words and its mood
 
-_WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
-_COUNTS = {word: n for n, word in enumerate(_WORDS, 1)} | {"a": 1, "an": 1, "pair": 2, "dozen": 12}
-_N = rf"(?<![\w$.#-])(\d{{1,2}}|{'|'.join(_WORDS)}|pair|dozen)"
+_COUNTS = NUMBER_WORDS | {"a": 1, "an": 1, "pair": 2, "dozen": 12}
+_WORDS = "|".join(sorted(NUMBER_WORDS, key=len, reverse=True))
+NUMBER = rf"(?<![\w$.#-])(\d{{1,2}}|{_WORDS}|pair|dozen)"
 
 
 def words_like(pattern: str) -> re.Pattern[str]:
@@ -23,32 +25,39 @@ _CLAUSE = words_like(
 _KEEPS = words_like(
     r"(?<!n't )(?<!not )(?<!n't want to )\b(keep|keeping|keepers?|kept|(hang|hold)(ing)? on)\b"
     r"(?! (it|them|on|\w+ing)\b)|\b(stays?|staying)\b(?! (on|down|hot|up|shut))|^(not|except) the "
-    r"|\b(not|n't) (be )?(returning|sending)|^except\b|\b(apart from|other than)\b"
+    r"|(\bnot|n't|\b[dw]ont|\bno need)( (be|to|want|wish|need|asking|going|intend|plan))*"
+    r" (return|send|refund)(?!\w* (me|us|an?|another|anything|it|them)\b)"
+    r"|^except\b|\b(apart from|other than)\b|\bnot for the\b"
 )
 _PRAISE = words_like(
     r"\b(fine|perfect\w*|lovely|love[ds]?|great|ok|okay|good|happy|intact|beautiful|gorgeous|nice"
     r"|wonderful|survived|adores?|unharmed|undamaged|in one piece|no (problem|issue|complaint)s?"
     r"|nothing wrong|works?|brilliant|excellent|fantastic|delighted|pleased|correct|right)\b"
 )
-_NEGATION = words_like(r"\b(not|never|stopped|hardly|cannot|no longer|doesnt|dont|wont)\b|n['’]t\b")
+_NEGATION = words_like(r"\b(not|never|stopped|hardly|cannot|no longer|doesnt|dont|wont)\b|n't\b")
 GOES_BACK = words_like(r"\b(return\w*|refund\w*|back|exchang\w+|swap|replac\w+|money)\b")
 _NAME_ALONE = words_like(r"(?:(?:and |& )?(?:the |an? |\d+ )?\w+ ?)(?:and (?:the )?\w+)?\.?")
 EVERYTHING = words_like(
     r"\b(whole|entire|complete) (order|lot|thing)|\bthe lot\b|\ball of it\b|\bboth (items|things)"
-    r"|\b(return\w*|send\w*|refund\w*)( back| for)? (everything|it all)\b(?! else)"
+    r"|\b(return\w*|send\w*|refund\w*)( back| for)? (everything|it all)\b"
+    r"(?! (else|but|bar|except|apart|other))"
+)
+ALL_BUT = words_like(
+    r"(\b(?:return\w*|send\w*|refund\w*|back)(?: for)? )?"
+    r"\b(?:all|everything|it all|whole order),? (?:but|bar|except|save|apart from|other than)\b"
 )
 THE_REST = words_like(r"\b(the rest|everything else|the others?|other (item|one|thing)s?)\b")
-_SOME = words_like(r"\b(some of|several|a few|a couple of (the|them)|half|most of)\b")
 _COUNTED = words_like(
-    rf"{_N} (?:out )?of (?:the|them|these|those|my|our|\d|{'|'.join(_WORDS)})"
-    rf"|\b(?:just|only|return\w*|send\w*(?: back)?|keep\w*|refund|other|for) (?:the )?{_N}"
+    rf"{NUMBER} (?:out )?of (?:the|them|these|those|my|our|\d|{_WORDS})"
+    rf"|\b(?:just|only|return\w*|send\w*(?: back)?|keep\w*|refund|other|for) (?:the )?{NUMBER}"
     r"(?= ?$|[.!?]| (?:back|please|that|which|and|are|is|for|broken|damaged)\b)"
     r"|(?<!\w)[x×] ?(\d{1,2})\b|\b(?:qty|quantity)\W{0,2}(\d{1,2})\b"
-    rf"|(?:^|\band ){_N} (?:w[ae]\w+|is|are|ha[sd]|have|arrived|came|broke\w*|crack\w*|chip\w*)\b"
+    rf"|(?:^|\band ){NUMBER} "
+    r"(?:w[ae]\w+|is|are|ha[sd]|have|arrived|came|broke\w*|crack\w*|chip\w*)\b"
 )
 
 
-def _count(word: str) -> int:
+def count_of(word: str) -> int:
     return _COUNTS.get(word.lower()) or int(word)
 
 
@@ -61,32 +70,41 @@ def _mood(clause: str) -> str:
     return "meant"
 
 
-def clauses_of(sentence: str) -> Iterator[str]:
-    return map(str.strip, _CLAUSE.split(sentence))
+def with_plain_exceptions(text: str) -> str:
+    """`Return all but the lid` is reworded for the clauses. `All but the lid is fine` is left."""
+    return ALL_BUT.sub(lambda found: f"{found[1]}the rest, except" if found[1] else found[0], text)
 
 
-def with_moods(sentence: str) -> Iterator[Clause]:
+def with_moods(sentences: list[str]) -> list[Clause]:
     """A bare name, as in a list, takes the mood of the clause before it."""
-    mood = "meant"
-    for clause in clauses_of(sentence):
-        own = _mood(clause)
-        if own != "meant" or not _NAME_ALONE.fullmatch(clause) or GOES_BACK.search(clause):
-            mood = own
-        yield clause, mood
+    clauses = []
+    for sentence in sentences:
+        mood = "meant"
+        for clause in map(str.strip, _CLAUSE.split(sentence)):
+            own = _mood(clause)
+            if own != "meant" or not _NAME_ALONE.fullmatch(clause) or GOES_BACK.search(clause):
+                mood = own
+            clauses.append((clause, mood))
+    return clauses
+
+
+def about(sku: str, nouns: Nouns, clauses: list[Clause]) -> Iterator[Clause]:
+    """The clauses that name this item, or none."""
+    for clause, mood in clauses:
+        if nouns[sku].search(clause) or not any(other.search(clause) for other in nouns.values()):
+            yield clause, mood
 
 
 def units_meant(ordered: int, sku: str, nouns: Nouns, clauses: list[Clause]) -> int | None:
     """How many of the item are meant, or None where the words leave it open."""
     noun = nouns[sku]
-    before_noun = words_like(rf"(?:{_N}|\b(an?))(?: ?x)? (?:[a-z&]+ ){{0,3}}?(?:{noun.pattern})")
+    before_noun = words_like(
+        rf"(?:{NUMBER}|\b(an?))(?: ?x)? (?:[a-z&]+ ){{0,3}}?(?:{noun.pattern})"
+    )
     counts: dict[bool, set[int]] = {True: set(), False: set()}
-    for clause, mood in clauses:
-        if not noun.search(clause) and any(other.search(clause) for other in nouns.values()):
-            continue
-        if mood == "meant" and _SOME.search(clause):
-            return None
+    for clause, mood in about(sku, nouns, clauses):
         for match in list(_COUNTED.finditer(clause)) or list(before_noun.finditer(clause)):
-            count = _count(next(group for group in match.groups() if group))
+            count = count_of(next(group for group in match.groups() if group))
             if 0 < count < ordered:
                 counts[mood == "meant"].add(count if mood == "meant" else ordered - count)
     stated = counts[True] or counts[False]

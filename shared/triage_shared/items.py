@@ -8,35 +8,39 @@ from typing import Any
 
 from triage_schemas.findings import Mark
 from triage_shared.expressions import decimal
+from triage_shared.item_doubts import choice_in_doubt, count_in_doubt, request_in_doubt
 from triage_shared.item_words import (
+    ALL_BUT,
     EVERYTHING,
     GOES_BACK,
     THE_REST,
-    Clause,
     Nouns,
-    clauses_of,
     units_meant,
     with_moods,
+    with_plain_exceptions,
     words_like,
 )
 from triage_shared.sentences import split_sentences
+from triage_shared.spelling import straight
 
 Item = Mapping[str, Any]  # with sku, name, quantity and unit_price
 
 
 def _still_meant(
-    nouns: Nouns, clauses: list[Clause], meant: set[str], marks: Sequence[Mark]
+    nouns: Nouns, sentences: list[str], meant: set[str], marks: Sequence[Mark]
 ) -> tuple[set[str], set[str]]:
-    """Of several items, one that the classifier's sentences leave out needs words of its own.
+    """An item must be named where a return is asked for, or else in the classifier's sentences.
 
     Gives those that are still meant, and those of them that are in doubt.
     """
     asking = " ".join(mark.sentence for mark in marks if mark.name != "keep")
     keeping = " ".join(mark.sentence for mark in marks if mark.name == "keep")
-    asking += " ".join(clause for clause, _ in clauses if GOES_BACK.search(clause))
-    doubtful = {sku for sku in meant if not nouns[sku].search(asking)}
+    going = " ".join(s for s in sentences if GOES_BACK.search(s))
+    if not any(nouns[sku].search(going) for sku in meant):
+        going = asking
+    doubtful = {sku for sku in meant if not nouns[sku].search(going)}
     if doubtful == meant:
-        return meant, set()
+        return meant, doubtful if len(nouns) > 1 else set()
     kept = {sku for sku in doubtful if nouns[sku].search(keeping)}
     return meant - kept, doubtful - kept
 
@@ -45,7 +49,7 @@ def _choose(
     text: str, sentences: list[str], nouns: Nouns, ordered: dict[str, int], marks: Sequence[Mark]
 ) -> tuple[dict[str, int | None], bool]:
     """The units of each item that is meant, and whether it is in doubt which items those are."""
-    clauses = [clause for sentence in sentences for clause in with_moods(sentence)]
+    clauses = with_moods(sentences)
     moods = {sku: {mood for c, mood in clauses if noun.search(c)} for sku, noun in nouns.items()}
     several = {sku for sku in nouns if ordered[sku] > 1}
     units = {
@@ -61,7 +65,9 @@ def _choose(
     praised = {sku for sku in nouns if "praised" in moods[sku]} - kept
     if meant - praised:
         meant -= praised - several  # named once in passing, and said to be fine
-    meant, doubtful = _still_meant(nouns, clauses, meant, marks)
+    meant, doubtful = _still_meant(nouns, sentences, meant, marks)
+    if len(meant) == 1 and meant | kept | praised == set(nouns):
+        doubtful = set()  # all the others are accounted for
     if EVERYTHING.search(text):
         chosen, doubtful = set(nouns) - kept, set()
     elif meant:
@@ -70,8 +76,27 @@ def _choose(
         chosen = praised
     else:
         chosen = set(nouns) - kept - praised
-    chosen = chosen or kept & several or (set(nouns) if len(nouns) == 1 else set())
-    return {sku: units[sku] for sku in chosen}, bool(doubtful)
+    chosen = chosen or (set(nouns) if len(nouns) == 1 else set())
+    picked = {sku: units[sku] for sku in chosen}
+    return picked, bool(
+        doubtful
+        or ALL_BUT.search(text)
+        or (len(nouns) > 1 and choice_in_doubt(text, chosen, bool(meant), nouns, clauses))
+        or any(
+            count_in_doubt(sku, picked[sku] or 0, ordered[sku], nouns, clauses)
+            for sku in chosen & several
+        )
+    )
+
+
+def _merged(items: list[Item]) -> list[Item]:
+    """One line for each sku. Lines at different prices stay apart."""
+    lines: dict[object, Item] = {}
+    for item in items:
+        key = item["sku"], decimal(item["unit_price"])
+        earlier = int(lines[key]["quantity"]) if key in lines else 0
+        lines[key] = {**item, "quantity": earlier + int(item["quantity"])}
+    return list(lines.values())
 
 
 def pick_items(
@@ -84,14 +109,16 @@ def pick_items(
 ) -> dict[str, Any]:
     """No item named means all of them; no quantity means every unit that is not yet `returned`.
 
-    `strangers` counts the `products` that the words name when they name nothing on the order.
+    `strangers` counts the `products` that the words name when they only praise, or leave out, what
+    is on the order.
     """
+    items, text = _merged(items), with_plain_exceptions(straight(text[:20_000]))
     nouns = {
         item["sku"]: products.get(item["sku"])
         or words_like(rf"\b{re.escape(item['name'].split(',')[0].split()[-1])}(e?s)?\b")
         for item in items
     }
-    words = f"{text[:20_000]}\n\n{subject}"
+    words = f"{text}\n\n{straight(subject)}"
     sentences = split_sentences(words)
     ordered = {item["sku"]: int(item["quantity"]) for item in items}
     units: dict[str, int | None]
@@ -108,8 +135,11 @@ def pick_items(
             left = max(ordered[sku] - gone[sku], 0)
             lines.append({**item, "units": min(units[sku] or left, left)})
     lines = [line for line in lines if line["units"]] or lines
-    clauses = (clause for sentence in sentences for clause in clauses_of(sentence))
-    named = any(noun.search(clause) for clause in clauses for noun in nouns.values())
+    clauses = with_moods(sentences)
+    in_doubt = in_doubt or request_in_doubt(words, clauses)
+    unpraised = ". ".join(clause for clause, mood in clauses if mood != "praised")
+    named = any(noun.search(unpraised) for noun in nouns.values())
+    others = (noun for sku, noun in products.items() if sku not in nouns)
     return {
         "lines": lines,
         "names": [
@@ -118,6 +148,10 @@ def pick_items(
         ],
         "price": sum((decimal(line["unit_price"]) * line["units"] for line in lines), Decimal(0)),
         "whole_order": sum(line["units"] for line in lines) == sum(ordered.values()),
-        "unsure": in_doubt or not units or None in units.values(),
-        "strangers": 0 if named else sum(bool(noun.search(words)) for noun in products.values()),
+        "order_price": sum(
+            (decimal(item["unit_price"]) * item["quantity"] for item in items), Decimal(0)
+        ),
+        "named": named,
+        "unsure": in_doubt or not units or None in units.values() or len(ordered) < len(items),
+        "strangers": 0 if named else sum(bool(noun.search(words)) for noun in others),
     }

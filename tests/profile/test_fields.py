@@ -1,7 +1,6 @@
 import pytest
 
 from tests.routing.given import bundled, ticket
-from triage_shared.items import pick_items
 from triage_shared.scope import Scope
 
 
@@ -37,6 +36,8 @@ def test_what_only_resembles_an_order_number_is_none(text):
         ("It cost us $9,000. Would you take $75.50 off?", ["75.50"]),
         ("Two hundred and fifty dollars would do.", ["250.00"]),
         ("Please credit us USD 1,200", ["1200.00"]),
+        ("We ask for $1 200.", ["1200.00"]),
+        ("We ask for $1.200,50.", ["1200.50"]),
         ("On a $249/month plan I expect something back.", []),
     ],
 )
@@ -70,29 +71,3 @@ def test_the_flat_is_the_senders_own(category, text, flats):
 )
 def test_a_date_counts_from_the_tickets_arrival(text, day):
     assert field("property", "deposit_move_out", "leaving_on", text) == [day]
-
-
-ITEMS = [
-    {"sku": "KT-MUG", "name": "Stoneware Mug", "quantity": 4, "unit_price": "12.00"},
-    {"sku": "AP-KET", "name": "Alder Kettle", "quantity": 1, "unit_price": "50.00"},
-]
-
-
-@pytest.mark.parametrize(
-    ("text", "price"),
-    [
-        ("I'd like to send it all back.", 98),
-        ("Two of the mugs are cracked. The kettle is fine.", 24),
-        ("I'm keeping the kettle, but the mugs can go back.", 48),
-        ("I'll keep three of the mugs and return one.", 12),
-        ("The kettle is lovely. The rest is going back.", 48),
-    ],
-)
-def test_a_refund_covers_only_what_goes_back(text, price):
-    assert pick_items("", text, ITEMS, [], bundled("store").config.products)["price"] == price
-
-
-def test_what_was_already_refunded_is_not_listed_again():
-    returned = [{"sku": "AP-KET", "quantity": 1}]
-    picked = pick_items("", "Everything must go.", ITEMS, returned, {})
-    assert (picked["names"], picked["price"]) == (["4 × Stoneware Mug"], 48)

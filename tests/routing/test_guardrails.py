@@ -145,7 +145,9 @@ async def test_a_template_that_says_a_barred_word_is_rejected(tmp_path):
 
 async def test_a_rejected_draft_takes_its_refund_with_it(tmp_path):
     store = changed("store", tmp_path, lambda settings: settings.update(never_say="refund"))
-    decision = await decide(store, ticket(store, KENJI, HIS_ORDER, "order_change", "cancel"))
+    decision = await decide(
+        store, ticket(store, KENJI, HIS_ORDER, "order_change", "cancel says_stop")
+    )
     assert (codes(decision), decision.actions) == (["draft_rejected"], ())
 
 

@@ -78,6 +78,10 @@ signals:
   damp: {description: Damp or mould}
   disputed_deduction: {description: Disputes a deduction from the deposit, categories: [deposit_move_out]}
   short_notice: {description: Leaving on short notice, categories: [deposit_move_out]}
+  day_alone:  # no example teaches it
+    description: Gives a leaving day with no month
+    categories: [deposit_move_out]
+    words: \b(leav\w+|mov\w+ out|vacat\w+|be out)\b[^.]{0,25} the \d\d?(st|nd|rd|th)\b
   money_request:  # H25
     description: Wants money back, a reduction or their payments checked, or cannot pay
   not_allowed: {description: "Asks to sublet, take paying guests or smoke indoors"}
@@ -180,6 +184,12 @@ rules:  # The first that matches decides. Machine mail (H16) is set aside before
   - {id: H27, check: missing_evidence}
   - {id: H28, check: unanswered, when: not (no_service or locked_out)}  # REP-2, LIV-17
   - {id: H29, check: low_confidence, team: front_desk}
+  - id: H29
+    categories: [deposit_move_out]
+    when: gives_notice and not leaving_on and (day_alone or every('leaving_on'))
+    reason: low_confidence
+    detail: The leaving date is not clear, so the notice may be short.
+    team: front_desk
   - {id: H30, categories: [repair], reply: repair}
   - {id: H30, categories: [neighbour_complaint], reply: complaint}
   - {id: H30, when: locked_out, reply: locked_out}

@@ -59,6 +59,43 @@ signals:
   disputed: {description: Claims a double or wrong charge, categories: [billing]}
   refund: {description: Asks for money back, categories: [billing]}
   quote: {description: Wants a quote or a discount, categories: [how_to]}
+  # No example teaches the next four, so their words alone raise them. They guard actions.
+  called_off:
+    description: Takes the request back, or has the money already
+    categories: [billing, credit_request]
+    words:
+      - \b(ignore|disregard|forget|withdraw\w*) (my|our|that|what|the (last|earlier|previous|request|e-?mail|message))|\bno (further )?action\b|\bno longer (need|want) (a|an|the) (refund|credit|exchange|replacement)
+      - \b(filed|raised|opened|started|made|did|won) an? (\w+ )?(charge-?back|dispute)|\bcharged (it )?back\b|\b(bank|card \w+|issuer|paypal|they) (has |have )?(already |now |since )?(recalled|reversed|credited|refunded)\b
+      - \b(was|were|is) (deliberate|intentional|on purpose|intended)\b|\b(don'?t|do not|no need to) (refund|send (it|that|the money) back)\b
+  in_part:
+    description: Asks for only a part of an invoice back
+    categories: [billing]
+    words: \b(partial|part|pro[- ]?rat\w+) (\w+ )?refund|\brefund (us |me )?(only|just|half|part|\$[\d,.]+ of)\b|\b(only|just) refund\b|\bunused (days|part|seats|portion)
+  not_outright:
+    description: Takes a cancellation back, makes it depend on something, or means only a part
+    categories: [cancellation]
+    words:
+      - (\bnot|n't|\b(do|wo|did|should)nt|\bno need|\bno longer)( (to|be|want|wish|need|mean|ask|asked|asking|you|it|going|have|actually|yet))* (cancel|terminat)
+      - \b(ignore|disregard|forget|scratch) (my|our|that|this|what|the (last|earlier|previous|cancel|request|e-?mail|message))
+      - \b(withdr[ae]w\w*|retract\w*|rescind\w*|revers(e|ed|ing)|undo|reinstat\w+|revok\w+|un-?cancel\w*|hold off|on hold|pause|suspend)\b|\btake (that|it) back|\b(cancel|stop) (my|our|the|that) cancel
+      - \b(if|unless|provided|depending)\b.*\b(cancel|terminat)|\b(cancel|terminat).*\b(if|unless|provided|depending)\b|\botherwise\b|^(if|unless) (so|not|it|they|you can)\b
+      - \b(we|i)('re|'m| are| am|'ll| will|'d like to| want to| (have )?decided to) (be )?(stay|remain|continu|carry|keep)|\bstill (want|need|using)\b
+      - \b(keep|leave)(ing)? (it|everything|(the|my|our) (\w+ )?(subscription|plan|account|service|rest|others?))\b|\bthe (rest|others|remaining)\b|\beverything else\b
+      - \b(cancel|remov|drop|end)\w* (\S+ ){0,4}(seats?|licen[cs]es?|add-?ons?|users?|logins?|api|modules?|storage)\b|\bcancel\w* (just|only|one|part|some|half)\b|\bdowngrad
+      - \bnot (yet|now|until|till|before)\b|\b(more|another|further|extra) (\w+ )?(months?|renewals?|cycles?)\b|\bnext (year|quarter|spring|summer)\b|\b(in|for|after) (\w+|\d+) months'? time|\brenew (once|one more)|\b(let|allow) (\S+ ){1,3}(renew|run)\b|\bthen (please )?cancel
+    harmless:
+      - \b(can|could) ?(not|n?'?t) (\w+ ){0,2}cancel\w*|\b(why|if) (\S+ ){0,4}(not|\w+n'?t) (yet |been |already )*cancell?ed
+      - \beven if\b|\bif (\S+ ){0,4}(possible|trouble|too late|not already|ok|okay|alright|anything|need\w*|required|mind)\b|\bif you (can|could|would|will|please)\b(?! (not|\w+ (it|us|me|the|a)\b))
+  a_formula:
+    description: Gives the credit as a share, a rate, a period or in another currency
+    categories: [credit_request]
+    words:
+      - '[€£¥]|\b(euros?|eur|gbp|pounds|quid|cad|aud|nzd|chf|canadian|australian)\b'
+      - \d ?(%|per ?cent) (\w+ )?(credit|off|back|discount|of (our|my|the) (\w+ )?(fee|bill))|\bcredit (\w+ ){0,2}\d+ ?(%|per ?cent)
+      - (\$[\d,.]+|\bdollars) (per|a|an|for each|for every|each) (?!month\b|mo\b)|\$[\d,.]+ ?(-|–|to|or|plus|\+) ?\$?\d
+      - \b(free|half a|full|whole) month\b|\b(month|week)('s|s'?)? (free|fees?|credit)\b(?<!this month's fee)|\bcredit (\w+ ){0,3}(a|one|two|\d) (months?|weeks?|days?)\b
+      - \bcredit (us |me )?(for |of )?(what|the (same|full|whole|cost|difference))\b
+    harmless: \b10 ?(%|per ?cent)
 
 fields:  # H10
   account_id:
@@ -81,8 +118,8 @@ fields:  # H10
   credit_amount:  # H41
     label: the amount of credit
     kind: amount
-    pattern:
-      - (?:\$|\bUSD|\bUS\$) ?(\d+(?:,\d{3})*(?:\.\d\d?)?(?:k\b)?)
+    pattern: &dollars
+      - (?:\$|\bUSD|\bUS\$) ?(\d+(?:[,. ]\d{3})*(?:[.,]\d\d?)?(?!\d)(?:k\b)?)
       - (?<![\w.,-])(\d+(?:[,.]\d{3})*(?:[.,]\d\d)?) ?(?:\$|(?:us )?dollars?\b|usd\b|bucks\b)
       - \b((?:(?:a|one|two|three|four|five|six|seven|eight|nine|ten|\w+teen|twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety|hundred|thousand)[ -](?:and )?){1,6})(?:us )?(?:dollars?|bucks)\b
       - (?<=\bcredit of )(\d+(?:,\d{3})*(?:\.\d\d)?)(?![\d.,]* ?(?:[%$]|per ?cent|days?|months?|weeks?|usd|dollars?))
@@ -91,10 +128,30 @@ fields:  # H10
       - § (\w+ )?(credit|goodwill|gesture|off\b)(?! (you|we) (gave|got|had))|§ (as|in) (an? )?(\w+ )?(credit|goodwill|compensation)
       - \b(credit(ed)? (us|me|(our|my|the) account)( with| for| by)?|ask(ing)?( you)? for|request(s|ing|ed)?:?|claim(ing)?|settle for|call it|(would|'d) (like|accept|take)|want|propose|suggest|make it) (about |just |only )?§
       - § (would|seems?|feels?|sounds?|is|should) (\w+ ){0,2}(fair|reasonable|right|appropriate|do|cover|settle)
-    reject:
+      - §[^$]*\bcredit (us )?(that|this|it|the same)\b|§,? please|(\A|\n|[.!?] )§\.?\s*(\Z|\n)
+    reject: &not_asked_for
       - § ?(/|a|an|per|each|every) ?(month|mo|year|hour|hr|day|head|seat|person)\b|§ (each|monthly|plan|subscription|invoice|fee|deal|contract|bill)\b
       - \b(pay(ing)?( you)?|paid|spend\w*|lost|los(s|ses|ing)|cost(s|ing)?( us| me)?|fee|bill(ed)?|invoice|worth|gave us|received|had|not)( of| is| was|:)? (\w+ )?§
+    sure_only: [credit_request]
     categories: [credit_request]
+    fallback: []
+  sums:  # any that may be the one asked for
+    label: the amount of credit
+    kind: number
+    pattern: *dollars
+    reject: *not_asked_for
+    categories: [credit_request]
+    fallback: []
+  ending_on:  # H42
+    label: the day on which it should end
+    kind: date
+    pattern:
+      - \b(?P<day>\d\d?)(?:st|nd|rd|th)? (?:of )?(?P<month>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b(?:,? (?P<year>20\d\d))?
+      - \b(?P<month2>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]* (?:the )?(?P<day2>\d\d?)(?:st|nd|rd|th)?\b(?:,? (?P<year2>20\d\d))?
+      - (?<=\s)(?<!\bi )(?<!we )(?<!you )(?P<month3>january|february|march|april|may(?! \w)|june|july|august|september|october|november|december)\b(?! \d\d?(?!\d))(?:,? (?P<year3>20\d\d))?
+    sure: ['\b(cancel\w*|end\w*|terminat\w+|clos\w+|stop\w*|until|till|through|effect\w*|last day)\b[^.\n]{0,45}§|§[^.\n]{0,30}\b(cancel|terminat)']
+    sure_only: [cancellation]
+    categories: [cancellation]
     fallback: []
 
 server: {batch_tool: lookup_many}
@@ -167,6 +224,7 @@ values:
   pending_payments: invoice.payments | where(status='pending')
   paid: settled_payments | total
   overpaid: paid - invoice.refunded - invoice.agreed_amount
+  refundable: invoice.first_invoice and invoice.status == 'paid' and days_since(invoice.issued_on) <= 14
   incident: named_incident or open_incident
   credits: ledger.credits | where(state=['approved', 'applied'])
   credits_this_year: >-
@@ -251,6 +309,11 @@ rules:  # The first that matches decides. Machine mail (H16) is set aside before
     reason: payment_pending
     detail: A payment of {{ pending_payments | total | money }} on {{ invoice.id }} is still pending.
     team: billing
+  - id: H22
+    categories: [billing]
+    when: called_off and (disputed or refund)
+    reason: low_confidence
+    detail: It is not clear that money is still to be paid back on {{ invoice.id }}.
   - id: H30
     when: (disputed or refund) and overpaid > 0
     reply: overpaid
@@ -264,7 +327,11 @@ rules:  # The first that matches decides. Machine mail (H16) is set aside before
     team: billing
     reply: not_overpaid
   - id: H32
-    when: refund and invoice.first_invoice and invoice.status == 'paid' and days_since(invoice.issued_on) <= 14
+    when: refund and refundable and in_part
+    reason: low_confidence
+    detail: Only a part of {{ invoice.id }} seems to be asked for.
+  - id: H32
+    when: refund and refundable
     reply: first_invoice
     propose: [{action: refund, amount: invoice.amount}]
   - id: H32
@@ -330,6 +397,11 @@ rules:  # The first that matches decides. Machine mail (H16) is set aside before
     detail: "{{ incident_id }} was in {{ named_incident.region }}; {{ customer.id }} is in {{ customer.region }}."
     reply: credit_review
   - id: H41
+    when: called_off or a_formula or every('sums') | map('decimal') | reject('eq', credit_amount) | list
+    reason: low_confidence
+    detail: It is not clear how many dollars of credit {{ customer.id }} asks for.
+    reply: credit_review
+  - id: H41
     categories: [credit_request]
     reply: credit
     propose: [{action: credit, amount: credit_amount or customer.monthly_fee / 10}]
@@ -340,6 +412,11 @@ rules:  # The first that matches decides. Machine mail (H16) is set aside before
     detail: "{{ customer.id }} is on an annual agreement that renews on {{ customer.renews_on }}."
     team: account_manager
     reply: annual_agreement
+  - id: H42
+    categories: [cancellation]
+    when: not_outright or every('ending_on') | select('gt', customer.renews_on) | list
+    reason: low_confidence
+    detail: It is not clear that all of {{ customer.id }} is to end, and on {{ customer.renews_on }}.
   - {id: H42, categories: [cancellation], reply: cancellation, propose: [{action: cancel_subscription}]}
 
 never_say:  # H44. Team names, reason codes and rule numbers are barred in every profile.

@@ -62,6 +62,44 @@ signals:
   not_received: {description: Says that the parcel has not come, categories: [order_status]}
   cancel: {description: Wants the order canceled, categories: [order_change]}
   new_address: {description: Wants it sent somewhere else, categories: [order_change]}
+  # No example teaches the next six, so their words alone raise them. They guard actions.
+  called_off:
+    description: Takes the request back, or has the money already
+    categories: [return, exchange, billing, order_change]
+    words:
+      - \b(ignore|disregard|forget|withdraw\w*) (my|our|that|what|the (last|earlier|previous|request|e-?mail|message))|\bno (further )?action\b|\bno longer (need|want) (a|an|the) (refund|credit|exchange|replacement)
+      - \b(filed|raised|opened|started|made|did|won) an? (\w+ )?(charge-?back|dispute)|\bcharged (it )?back\b|\b(bank|card \w+|issuer|paypal|they) (has |have )?(already |now |since )?(recalled|reversed|credited|refunded)\b
+  another_target:
+    description: May mean another order, or an address that is not the parcel's
+    categories: [return, exchange, order_change]
+    words: \b(from|on|in|it's|is) (my|the|an) (earlier|other|previous) order\b(?!\W+LF)|\bthe one (i|we) (placed|ordered|made)\b|\bbilling address\b
+  says_stop:
+    description: Says in so many words that the order is not wanted
+    categories: [order_change]
+    words: \bcan[cs]\w*|\bcall\w* (\S+ ){0,3}off\b|\b(stop|scrap|void|kill|drop|pull|refund|annul)|\bmoney\b|(n't|\bdont|\bnot|\bno longer) (\w+ )?(send|ship|want|need|bother|require)
+  not_outright:
+    description: Takes a cancellation back, makes it depend on something, or wants part of the order
+    categories: [order_change]
+    words:
+      - (\bnot|n't|\b(do|wo|did|should)nt|\bno need|\bno longer)( (to|be|want|wish|need|mean|ask|asked|asking|you|it|going|have|actually|yet))* (cancel|terminat)
+      - \b(ignore|disregard|forget|scratch) (my|our|that|this|what|the (last|earlier|previous|cancel|request|e-?mail|message))
+      - \b(withdr[ae]w\w*|retract\w*|rescind\w*|revers(e|ed|ing)|undo|reinstat\w+|revok\w+|un-?cancel\w*|hold off|on hold|pause|suspend)\b|\btake (that|it) back|\b(cancel|stop) (my|our|the|that) cancel
+      - \b(if|unless|provided|depending)\b.*\b(cancel|terminat)|\b(cancel|terminat).*\b(if|unless|provided|depending)\b|\botherwise\b|^(if|unless) (so|not|it|they|you can)\b
+      - \bstill (\w+ ){0,2}(want|need|like|send|ship|come|coming)\b|\b(decided (i|we)|(i|we) do) (want|need) (it|them)\b(?! (cancel|stopp|refund))
+      - \bkeep(ing)? (it|them|the|my|our)\b|\bthe (rest|others?|remaining)\b|\bleave (it|the|my)\b|\bas (it )?is\b|\beverything else\b|\bgo ahead with the order|\b(ship|send|deliver|dispatch)\w* (\S+ ){1,2}(until|till|before|yet)\b
+      - \b(just|only) (the|one|that|those)\b|\b(cancel|remove|drop|take)\w* (\w+ )?(one|two|three|\d|some|half|part)\b|\b(reduce|quantity|duplicate)\b
+    harmless:
+      - \b(can|could) ?(not|n?'?t) (\w+ ){0,2}cancel\w*|\b(why|if) (\S+ ){0,4}(not|\w+n'?t) (yet |been |already )*cancell?ed
+      - \beven if\b|\bif (\S+ ){0,4}(possible|trouble|too late|not already|ok|okay|alright|anything|need\w*|required|mind)\b|\bif you (can|could|would|will|please)\b(?! (not|\w+ (it|us|me|the|a)\b))
+      - \b(if (\S+ ){0,3}(not|\w+n'?t)|unless) (\S+ ){0,3}(shipped|dispatched|sent|left|gone|packed|posted)\b|\bif (\S+ ){0,3}still (processing|time|in|at|with|can)\b
+  another_reason:
+    description: Also gives a reason that is no fault of ours
+    categories: [return]
+    words: (n't|\bdo(es)?nt|\bnot|\bno longer) (\w+ )?(like|need|suit|fit|match)\b|\bchanged? (my|our|of) (mind|heart)|\bunwanted|\bnothing wrong|\btoo (big|small|large|many|dark|heavy|strong)
+  sent_back:
+    description: Says that goods went back
+    categories: [refund_status]
+    words: \breturn(s|ed|ing)?\b|\b(sent|posted|mailed|shipped|went|gone) (\w+ ){0,4}back\b
   data_request:
     description: Copy, correct or delete personal data, close an account, or report misuse
     categories: [account_privacy]
@@ -153,7 +191,10 @@ values:
   paid: settled_payments | total
   refunds: order.refunds | where(state=['approved', 'settled'])
   overcharge: paid - order.total - refunds | where(reason='overcharge') | total  # H16
-  picked: pick_items(order.items, refunds | sum(attribute='items', start=[]))  # H15
+  refunded_items: refunds | sum(attribute='items', start=[])
+  refunded_skus: refunded_items | map(attribute='sku') | list
+  picked: pick_items(order.items, refunded_items)  # H15
+  chased: pick_items(order.items).lines
   to_exchange: "'the goods that you describe' if picked.unsure else 'your ' ~ picked.names | listed"
   shipping_comes_back: our_fault and picked.whole_order
 
@@ -255,6 +296,12 @@ rules:  # The first that matches decides. Machine mail (H18) is set aside before
     when: not refunds
     reason: claim_not_supported
     detail: No refund is recorded on {{ order.id }}.
+  - id: H32
+    when: >-
+      sent_back and (not refunded_skus
+      or picked.named and not chased | selectattr('sku', 'in', refunded_skus) | list)
+    reason: claim_not_supported
+    detail: No refund on {{ order.id }} is for the goods that are said to have gone back.
   - id: H33
     categories: [order_status]
     when: order.status == 'shipped' and days_since(order.estimated_delivery) > 7
@@ -293,6 +340,26 @@ rules:  # The first that matches decides. Machine mail (H18) is set aside before
     when: picked.unsure
     reason: low_confidence
     detail: It is not clear which items of {{ order.id }} are coming back, or how many.
+  - id: H15
+    categories: [return]
+    when: >-
+      our_fault and picked.lines | length > 1
+      and (picked.lines | where(final_sale=true) or another_reason and picked.whole_order)
+    reason: low_confidence
+    detail: The items of {{ order.id }} may be coming back for different reasons, which changes the refund.
+  - id: H15
+    categories: [return]
+    when: order.total < picked.order_price + order.shipping_fee
+    reason: needs_specialist
+    detail: "{{ order.id }} cost less than its items' prices, so the refund must allow for a discount."
+  - id: H24
+    when: called_off or another_target
+    reason: low_confidence
+    detail: It is not clear that anything is still to be done on {{ order.id }}.
+  - id: H16
+    when: cancel and (not_outright or not says_stop or picked.named and not picked.whole_order)
+    reason: low_confidence
+    detail: It is not clear that all of {{ order.id }} is to be canceled, and now.
   - id: H15
     categories: [exchange]
     when: not picked.lines | total('units')

@@ -1,0 +1,96 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.routing.given import bundled
+from triage_schemas.findings import Mark
+from triage_shared.items import pick_items
+
+MUGS = {"sku": "KT-MUG", "name": "Stoneware Mug", "quantity": 4, "unit_price": "12.00"}
+KETTLE = {"sku": "AP-KET", "name": "Alder Kettle", "quantity": 1, "unit_price": "50.00"}
+
+
+def pick(text, items=(MUGS, KETTLE), returned=()):
+    marks = [Mark(name="return", score=1, sentence=text)]
+    return pick_items("", text, items, returned, bundled("store").config.products, marks)
+
+
+def price(*given):
+    picked = pick(*given)
+    return None if picked["unsure"] else picked["price"]
+
+
+@pytest.mark.parametrize("apostrophe", "'’")
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("I'd like to send it all back.", 98),
+        ("Please refund my order.", 98),
+        ("Two of the mugs are cracked. The kettle is fine.", 24),
+        ("I'm keeping the kettle, but the mugs can go back.", 48),
+        ("I'll keep three of the mugs and return one.", 12),
+        ("The kettle is lovely. The rest is going back.", 48),
+        ("I can't keep the kettle, it whistles.", 50),
+        ("Please refund the kettle. I don't want to return the mugs.", 50),
+        ("Refund the kettle. We won't be returning the mugs.", 50),
+        ("I want to return the kettle, not the mugs.", 50),
+        ("I'm returning everything but the kettle.", 48),
+    ],
+)
+def test_a_refund_covers_only_what_goes_back(text, wanted, apostrophe):
+    assert price(text.replace("'", apostrophe)) == wanted
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The mug leaks, so please refund it.",
+        "All but one of the mugs leak.",
+        "Everything except the kettle is fine.",
+        "A couple of mugs leak.",
+        "One mug leaks and one mug is stained.",
+        "One mug leaks and another is stained.",
+        "We only need three of the mugs.",
+        "One item is dented.",
+        "The water boiler is dented.",
+        "I nearly return the mugs every week. The kettle leaks.",
+        "The kettle is dented. Could I have $10 off?",
+        "I bought mugs and a kettle. Please take back one of the mugs.",
+    ],
+)
+def test_words_that_leave_the_amount_open_give_none(text):
+    assert price(text) is None
+
+
+def test_a_count_may_be_any_number_word():
+    assert price("Twelve mugs arrived broken.", [MUGS | {"quantity": 20}]) == 144
+
+
+def test_lines_of_one_sku_are_counted_together():
+    one = MUGS | {"quantity": 1}
+    assert price("One mug arrived broken.", [one, one]) == 12
+    assert price("One mug arrived broken.", [one, one | {"unit_price": "9.00"}]) is None
+
+
+def test_one_of_two_colours_is_not_both():
+    bowls = [KETTLE | {"sku": shade, "name": f"Bowl, {shade}"} for shade in ("Red", "Grey")]
+    assert price("Please refund the red bowl.", bowls) is None
+
+
+def test_what_was_already_refunded_is_not_listed_again():
+    picked = pick("Everything must go.", returned=[{"sku": "AP-KET", "quantity": 1}])
+    assert (picked["names"], picked["price"]) == (["4 × Stoneware Mug"], 48)
+
+
+WORDS = "mug mugs kettle keep return not all but one two 9 of the and , . rest fine only"
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.lists(st.sampled_from(WORDS.split()), max_size=14), st.integers(0, 4))
+def test_no_words_refund_more_than_is_left(words, gone):
+    picked = pick(" ".join(words), returned=[{"sku": "KT-MUG", "quantity": gone}])
+    assert 0 <= picked["price"] <= 98 - 12 * gone
+
+
+def test_praise_for_the_order_does_not_hide_a_stranger():
+    assert pick("The kettle is fine. The toaster sparks.")["strangers"] == 1
