@@ -2,6 +2,7 @@
 
 from triage_shared.item_words import (
     EVERYTHING,
+    FAULT,
     GOES_BACK,
     NUMBER,
     THE_REST,
@@ -17,17 +18,19 @@ _SUM = words_like(
     r"\b(another|additional|further)\b"
     rf"|{NUMBER} (more|others?|individual|pieces?|pcs|of each|each|or|to \d|and (a )?half)\b"
     r"|\b(couple|few|some of|several|half|most of|maybe|perhaps|at least|at first|originally"
-    r"|make (that|it)|i mean|correction|leaves? (me|us)|leaving (me|us)|down to|enough|plenty)\b"
+    r"|make (that|it)|i mean|correction|leaves? (me|us)|leaving (me|us)|down to|enough|not one)\b"
 )
 _NEEDED = words_like(rf"(?<!n't )(?<!not )\b(?:need|use|want|room for)(?: only| just)? {NUMBER}\b")
 _A_PART = words_like(
-    r"\b(first|second|third|fourth|fifth|sixth|last one|spares?|extras?|surplus|a single|duplicate"
-    r"|the others?|remaining|\w+ed ones?|(broken|bad|good|torn) ones?|keep\w*|kept)\b"
+    r"\b(first(?! (wash|use|time|day))|second|third|fourth|fifth|sixth|last one|spares?|extras?"
+    r"|surplus|a single|duplicate|the others?|remaining|"
+    r"\w+ed ones?|(broken|bad|good|torn) ones?|keep\w*|kept)\b"
 )
 _COUNT = words_like(
     rf"(?<!in )(?<!no )(?<!,){NUMBER}\b(?![.,:/%-]\d|[%$]|-?\s?(?:days?|weeks?|months?|years?"
     r"|hours?|minutes?|times|wash\w*|uses?|stars?|inch\w*|dollars|[ap]m|photos?|pictures?)\b)"
 )
+_A_THING = words_like(r"\ban? |[x×]\d")
 _ALL_OF_THEM = words_like(r"\b(both|all|each|every|neither|none|them|they|these|those)\b")
 _THE_ORDER = words_like(
     r"\b(return\w*|send\w*|refund\w*|cancel\w*)( back| for| of| on)?( (my|the|this|our|that))?"
@@ -46,8 +49,9 @@ _NOT_MEANT = words_like(
     r" (return(ing)?|send(ing)?( \S+){0,3} back|part with)\b|\bnot (just|only)\b"
 )
 _LESS = words_like(
-    r"\bpartial (refund|credit)|\b(a|some|small) discount\b|(\d|%|dollars|bucks|money|bit) off\b"
+    r"\bpartial (refund|credit)|\b(a|some|small) discount\b|(\d|%|dollars|bucks|money) off\b"
     r"|\brefund (me )?(just|only|half) (the )?(\$|half|part|shipping|postage|price)"
+    r"|\b(undecided|(not|n't) (yet )?decided|might (send|return|keep))\b"
 )
 
 
@@ -62,12 +66,16 @@ def count_in_doubt(sku: str, units: int, ordered: int, nouns: Nouns, clauses: li
     asked_for = any(units in counts and GOES_BACK.search(c) for c, _, counts in counted)
     for _, mood, counts in counted:
         explained = {units if mood == "meant" else staying, staying if asked_for else ordered}
-        if any(0 < n < ordered and n not in explained for n in counts):
+        if any(0 < n < ordered and (n not in explained or mood == "listed") for n in counts):
             return True
         if staying not in (0, units) and counts.count(units) > 1:
             return True  # one is this, and one is that
-    if staying:
-        return False
+    if staying:  # some clause must say what becomes of those that it counts
+        return not any(
+            mood in ("kept", "praised") or any(p.search(c) for p in (GOES_BACK, FAULT, _NEEDED))
+            for c, mood in own
+            if _COUNT.search(c) or (_A_THING.search(c) and nouns[sku].search(c))
+        )
     plural = any(found[0].lower().endswith("s") for found in nouns[sku].finditer(words))
     singular = nouns[sku].search(words) and not (plural or _ALL_OF_THEM.search(words))
     meant = ". ".join(clause for clause, mood in own if mood == "meant")
@@ -93,7 +101,9 @@ def choice_in_doubt(
         for clause, mood in clauses
         if sum(bool(noun.search(clause)) for noun in nouns.values()) > 1
     )
-    return alike or mixed or bool(unnamed and more)
+    rest = [nouns[sku] for sku in nouns.keys() - chosen]
+    asked = any(noun.search(c) for c in meant if GOES_BACK.search(c) for noun in rest)
+    return alike or mixed or asked or bool(unnamed and more)
 
 
 def request_in_doubt(text: str, clauses: list[Clause]) -> bool:

@@ -36,6 +36,11 @@ _PRAISE = words_like(
 )
 _NEGATION = words_like(r"\b(not|never|stopped|hardly|cannot|no longer|doesnt|dont|wont)\b|n't\b")
 GOES_BACK = words_like(r"\b(return\w*|refund\w*|back|exchang\w+|swap|replac\w+|money)\b")
+FAULT = words_like(
+    r"\b(broke\w*|crack\w*|chip\w*|smash\w*|shatter\w*|snap\w*|damag\w+|faulty?|defect\w*|leak\w*"
+    r"|torn|rip\w*|holes?|stain\w*|dent\w*|scratch\w*|warp\w*|split|fray\w*|pieces|wrong|missing)\b"
+)
+_BOUGHT = words_like(r"\b(ordered|bought|purchased|contained)\b")
 _NAME_ALONE = words_like(r"(?:(?:and |& )?(?:the |an? |\d+ )?\w+ ?)(?:and (?:the )?\w+)?\.?")
 EVERYTHING = words_like(
     r"\b(whole|entire|complete) (order|lot|thing)|\bthe lot\b|\ball of it\b|\bboth (items|things)"
@@ -62,12 +67,14 @@ def count_of(word: str) -> int:
 
 
 def _mood(clause: str) -> str:
-    """Whether the goods in a clause are `kept`, only `praised`, or `meant` by the request."""
+    """Whether the goods in a clause are `kept`, only `praised` or `listed`, or `meant`."""
     if _KEEPS.search(clause):
         return "kept"
-    if _PRAISE.search(clause) and not (_NEGATION.search(clause) or GOES_BACK.search(clause)):
+    if _NEGATION.search(clause) or GOES_BACK.search(clause):
+        return "meant"
+    if _PRAISE.search(clause):
         return "praised"
-    return "meant"
+    return "listed" if _BOUGHT.search(clause) and not FAULT.search(clause) else "meant"
 
 
 def with_plain_exceptions(text: str) -> str:
@@ -103,6 +110,8 @@ def units_meant(ordered: int, sku: str, nouns: Nouns, clauses: list[Clause]) -> 
     )
     counts: dict[bool, set[int]] = {True: set(), False: set()}
     for clause, mood in about(sku, nouns, clauses):
+        if mood == "listed":
+            continue
         for match in list(_COUNTED.finditer(clause)) or list(before_noun.finditer(clause)):
             count = count_of(next(group for group in match.groups() if group))
             if 0 < count < ordered:

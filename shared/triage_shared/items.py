@@ -24,6 +24,7 @@ from triage_shared.sentences import split_sentences
 from triage_shared.spelling import straight
 
 Item = Mapping[str, Any]  # with sku, name, quantity and unit_price
+_THEM_ALL = words_like(r"\b(both|all|everything|them|these|those|they|neither|too|also)\b")
 
 
 def _still_meant(
@@ -63,10 +64,13 @@ def _choose(
     kept |= {sku for sku in several if "kept" in moods[sku] and "meant" not in moods[sku]}
     meant = {sku for sku in nouns if "meant" in moods[sku]} - kept
     praised = {sku for sku in nouns if "praised" in moods[sku]} - kept
+    listed = {sku for sku in nouns if moods[sku] == {"listed"}}
+    if not meant or _THEM_ALL.search(text):
+        meant |= listed
     if meant - praised:
         meant -= praised - several  # named once in passing, and said to be fine
     meant, doubtful = _still_meant(nouns, sentences, meant, marks)
-    if len(meant) == 1 and meant | kept | praised == set(nouns):
+    if len(meant) == 1 and meant | kept | praised | listed == set(nouns):
         doubtful = set()  # all the others are accounted for
     if EVERYTHING.search(text):
         chosen, doubtful = set(nouns) - kept, set()

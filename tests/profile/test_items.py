@@ -34,6 +34,8 @@ def price(*given):
         ("Please refund the kettle. I don't want to return the mugs.", 50),
         ("Refund the kettle. We won't be returning the mugs.", 50),
         ("I want to return the kettle, not the mugs.", 50),
+        ("I bought mugs and a kettle. Please take back one of the mugs.", 12),
+        ("I bought mugs and a kettle. The kettle leaks. Take both back.", 98),
         ("I'm returning everything but the kettle.", 48),
     ],
 )
@@ -55,7 +57,9 @@ def test_a_refund_covers_only_what_goes_back(text, wanted, apostrophe):
         "The water boiler is dented.",
         "I nearly return the mugs every week. The kettle leaks.",
         "The kettle is dented. Could I have $10 off?",
-        "I bought mugs and a kettle. Please take back one of the mugs.",
+        "I intended 3 mugs. Refund the excess.",
+        "I bought one mug too few. Refund the mugs.",
+        "Not one of the mugs is whole.",
     ],
 )
 def test_words_that_leave_the_amount_open_give_none(text):

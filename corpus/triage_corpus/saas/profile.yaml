@@ -85,7 +85,7 @@ signals:
       - \bnot (yet|now|until|till|before)\b|\b(more|another|further|extra) (\w+ )?(months?|renewals?|cycles?)\b|\bnext (year|quarter|spring|summer)\b|\b(in|for|after) (\w+|\d+) months'? time|\brenew (once|one more)|\b(let|allow) (\S+ ){1,3}(renew|run)\b|\bthen (please )?cancel
     harmless:
       - \b(can|could) ?(not|n?'?t) (\w+ ){0,2}cancel\w*|\b(why|if) (\S+ ){0,4}(not|\w+n'?t) (yet |been |already )*cancell?ed
-      - \beven if\b|\bif (\S+ ){0,4}(possible|trouble|too late|not already|ok|okay|alright|anything|need\w*|required|mind)\b|\bif you (can|could|would|will|please)\b(?! (not|\w+ (it|us|me|the|a)\b))
+      - \beven if\b|\bif (\S+ ){0,4}(possible|trouble|too late|already|ok|okay|alright|anything|need\w*|required|mind)\b|\bif you (can|could|would|will|please)\b(?! (not|\w+ (it|us|me|the|a)\b))
   a_formula:
     description: Gives the credit as a share, a rate, a period or in another currency
     categories: [credit_request]
@@ -94,7 +94,7 @@ signals:
       - \d ?(%|per ?cent) (\w+ )?(credit|off|back|discount|of (our|my|the) (\w+ )?(fee|bill))|\bcredit (\w+ ){0,2}\d+ ?(%|per ?cent)
       - (\$[\d,.]+|\bdollars) (per|a|an|for each|for every|each) (?!month\b|mo\b)|\$[\d,.]+ ?(-|–|to|or|plus|\+) ?\$?\d
       - \b(free|half a|full|whole) month\b|\b(month|week)('s|s'?)? (free|fees?|credit)\b(?<!this month's fee)|\bcredit (\w+ ){0,3}(a|one|two|\d) (months?|weeks?|days?)\b
-      - \bcredit (us |me )?(for |of )?(what|the (same|full|whole|cost|difference))\b
+      - \bcredit (us |me )?(for |of |\w+ly )?(what|the (same|full|whole|cost|difference))\b
     harmless: \b10 ?(%|per ?cent)
 
 fields:  # H10

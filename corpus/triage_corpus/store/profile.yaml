@@ -90,7 +90,7 @@ signals:
       - \b(just|only) (the|one|that|those)\b|\b(cancel|remove|drop|take)\w* (\w+ )?(one|two|three|\d|some|half|part)\b|\b(reduce|quantity|duplicate)\b
     harmless:
       - \b(can|could) ?(not|n?'?t) (\w+ ){0,2}cancel\w*|\b(why|if) (\S+ ){0,4}(not|\w+n'?t) (yet |been |already )*cancell?ed
-      - \beven if\b|\bif (\S+ ){0,4}(possible|trouble|too late|not already|ok|okay|alright|anything|need\w*|required|mind)\b|\bif you (can|could|would|will|please)\b(?! (not|\w+ (it|us|me|the|a)\b))
+      - \beven if\b|\bif (\S+ ){0,4}(possible|trouble|too late|already|ok|okay|alright|anything|need\w*|required|mind)\b|\bif you (can|could|would|will|please)\b(?! (not|\w+ (it|us|me|the|a)\b))
       - \b(if (\S+ ){0,3}(not|\w+n'?t)|unless) (\S+ ){0,3}(shipped|dispatched|sent|left|gone|packed|posted)\b|\bif (\S+ ){0,3}still (processing|time|in|at|with|can)\b
   another_reason:
     description: Also gives a reason that is no fault of ours
