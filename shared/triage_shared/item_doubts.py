@@ -15,10 +15,11 @@ from triage_shared.item_words import (
 
 # A count that has to be worked out, that is hedged, or that the writer takes back.
 _SUM = words_like(
-    r"\b(another|additional|further)\b"
+    rf"\banother\b(?! (one )?(sent|instead))|\b(additional|further) {NUMBER}"
     rf"|{NUMBER} (more|others?|individual|pieces?|pcs|of each|each|or|to \d|and (a )?half)\b"
-    r"|\b(couple|few|some of|several|half|most of|maybe|perhaps|at least|at first|originally"
-    r"|make (that|it)|i mean|correction|leaves? (me|us)|leaving (me|us)|down to|enough|not one)\b"
+    r"|\b(couple|few|several)\b(?! (of )?(\w+ )?(photos|pic|wash|days|weeks|times|uses|min|hours))"
+    r"|\b(some of|half|most of|maybe|perhaps|at least|at first|originally"
+    r"|make (that|it)|i mean|correction|leaves? (me|us)|leaving (me|us)|down to|not one)\b"
 )
 _NEEDED = words_like(rf"(?<!n't )(?<!not )\b(?:need|use|want|room for)(?: only| just)? {NUMBER}\b")
 _A_PART = words_like(
@@ -44,12 +45,15 @@ _SOME_ITEM = words_like(
 _SEVERAL_ITEMS = words_like(r"\b(two|2|both|three|3)( of)?( the\w*)? (things|items|products)\b")
 _SETS_APART = words_like(r"\b(not|fine|ok|okay|good|great|perfect|intact|love|unlike)\b")
 _NOT_MEANT = words_like(
-    r"(\b(not|never|thought|considered|tempted|nearly|almost|(was|were) going)|n't)"
+    r"(\b(not|never|thought|considered|tempted|nearly|almost|(was|were) going)|(?<!ca)n't)"
     r"( (be|to|want|wish|think|i|we|am|are|i'm|of|about|going|really|actually|even|bother)){0,5}"
-    r" (return(ing)?|send(ing)?( \S+){0,3} back|part with)\b|\bnot (just|only)\b"
+    r" (return(ing)?|send(ing)?( \S+){0,3} back|part with)\b"
+    rf"|\bnot (just|only) (the\b|{NUMBER})"
 )
 _LESS = words_like(
-    r"\bpartial (refund|credit)|\b(a|some|small) discount\b|(\d|%|dollars|bucks|money) off\b"
+    r"\bpartial (refund|credit)"
+    r"|(?<!at )(?<!with )(?<!for )(?<![\w$])(\$?\d+%?|\w+ dollars|\w+ bucks|money) off\b"
+    r"|(?<!at )(?<!with )\b(a|some|small) discount\b"
     r"|\brefund (me )?(just|only|half) (the )?(\$|half|part|shipping|postage|price)"
     r"|\b(undecided|(not|n't) (yet )?decided|might (send|return|keep))\b"
 )

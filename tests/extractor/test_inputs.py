@@ -120,6 +120,16 @@ def test_a_time_that_was_never_set_is_the_time_of_receipt(read_file, unset):
     assert accept(record).received_at == record.timestamp
 
 
+def test_a_user_agent_is_no_body(read_file):
+    row = {
+        "id": "A",
+        "from": ANA,
+        "subject": "Lid",
+        "agent": "Fox/5.0 (X11; Linux x86) Gecko/2 B/1",
+    }
+    assert outline(read_file("a.json", json.dumps(row))) == ["A"]
+
+
 def test_an_empty_body_is_not_looked_for_elsewhere(read_file):
     row = {"id": "A", "email": ANA, "title": "Lid", "text": "", "note": "Rang her at ten to two"}
     assert outline(read_file("a.json", json.dumps(row))) == ["A"]

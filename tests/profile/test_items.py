@@ -36,6 +36,8 @@ def price(*given):
         ("I want to return the kettle, not the mugs.", 50),
         ("I bought mugs and a kettle. Please take back one of the mugs.", 12),
         ("I bought mugs and a kettle. The kettle leaks. Take both back.", 98),
+        ("Refund one mug, which is chipped. I attach a few photos.", 12),
+        ("I got the kettle at 15% off, and can't return it boxed. Refund the kettle.", 50),
         ("I'm returning everything but the kettle.", 48),
     ],
 )

@@ -55,6 +55,8 @@ async def outcome(business, sender, text, category, signals=""):
         ("I want to cancel it.", "66.95"),
         ("I couldn't cancel online. Cancel it if it hasn't shipped.", "66.95"),
         ("Cancel the board and the candle.", "66.95"),
+        ("Cancel my order, I was given a candle.", "66.95"),
+        ("I wondered if I might cancel. Reverse the charge, please.", "66.95"),
         ("Don’t cancel it.", "low_confidence"),
         ("Disregard my request to cancel.", "low_confidence"),
         ("Cancel the candle.", "low_confidence"),
@@ -70,6 +72,7 @@ async def test_only_an_outright_cancellation_ends_an_order(text, wanted):
     [
         ("We want to cancel.", False),
         ("We joined in March. Cancel at the end of November.", False),
+        ("Cancel it, and don't bill us for another month.", False),
         ("Cancel three of the seats.", True),
         ("Cancel at the end of March.", True),
         ("We withdraw our notice.", True),
@@ -85,6 +88,7 @@ async def test_only_an_outright_cancellation_ends_a_subscription(text, doubted):
     ("text", "wanted"),
     [
         ("We ask for a credit of $40.", "40.00"),
+        ("Put $35 on the account as a credit.", "35.00"),
         ("We refunded a client $400. May we have a credit?", "low_confidence"),
         ("A credit of $90, sorry, I meant $60.", "low_confidence"),
         ("We ask for a credit of €200.", "low_confidence"),
@@ -99,6 +103,7 @@ async def test_a_credit_is_only_an_amount_that_was_asked_for(text, wanted):
 async def test_another_refund_is_not_the_one_for_a_return():
     sender, chase = "vkaminski@example.test", "Where is my refund for LF-208245?"
     assert await outcome("store", sender, chase, "refund_status") == []
+    assert await outcome("store", sender, f"Was the money returned? {chase}", "refund_status") == []
     returned = f"I sent the skillet back. {chase}"
     assert await outcome("store", sender, returned, "refund_status") == ["claim_not_supported"]
 

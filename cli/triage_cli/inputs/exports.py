@@ -1,6 +1,7 @@
 """Tickets as spreadsheets and help desks export them, under their own names for each field."""
 
 import json
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
@@ -36,6 +37,7 @@ _OTHER_NAMES = {
 }
 _COLUMNS = {name: others.split() for name, others in _OTHER_NAMES.items()}
 _FIELDS = {key.replace("_", ""): name for name in _COLUMNS for key in (name, *_COLUMNS[name])}
+_PROSE = re.compile(r"(?<!\S)(?:[^\s/=]+\s+){5}[^\s/=]+(?!\S)")  # six words, unlike a user agent
 _RENAME = "body or text; if `{}` is it, rename it"
 
 
@@ -73,7 +75,7 @@ def _unknown_text(cells: Mapping[str, Any]) -> str | None:
     fields = {name: _FIELDS.get(name.replace("_", "")) for name in sorted(cells)}
     others = () if "body" in fields.values() else [name for name in fields if not fields[name]]
     texts = (name for name in others if isinstance(cells[name], str))
-    return next((name for name in texts if cells[name].count(" ") >= 5), None)
+    return next((name for name in texts if _PROSE.search(cells[name][:2000])), None)
 
 
 def export_item(

@@ -63,8 +63,9 @@ signals:
   called_off:
     description: Takes the request back, or has the money already
     categories: [billing, credit_request]
+    harmless: (n't|\bnot|\bnever|\bbefore i|\bif i|\bto) (\w+ )?(ignore|filed|raised|opened|started)\b
     words:
-      - \b(ignore|disregard|forget|withdraw\w*) (my|our|that|what|the (last|earlier|previous|request|e-?mail|message))|\bno (further )?action\b|\bno longer (need|want) (a|an|the) (refund|credit|exchange|replacement)
+      - \b(ignore|disregard|forget|withdraw\w*) (that\b|what|(my|our|the) (\w+ ){0,2}(request|e-?mail|message|note|swap|exchange|return))|\bno (further )?action (is )?(needed|required|necessary)
       - \b(filed|raised|opened|started|made|did|won) an? (\w+ )?(charge-?back|dispute)|\bcharged (it )?back\b|\b(bank|card \w+|issuer|paypal|they) (has |have )?(already |now |since )?(recalled|reversed|credited|refunded)\b
       - \b(was|were|is) (deliberate|intentional|on purpose|intended)\b|\b(don'?t|do not|no need to) (refund|send (it|that|the money) back)\b
   in_part:
@@ -77,24 +78,25 @@ signals:
     words:
       - (\bnot|n't|\b(do|wo|did|should)nt|\bno need|\bno longer)( (to|be|want|wish|need|mean|ask|asked|asking|you|it|going|have|actually|yet))* (cancel|terminat)
       - \b(ignore|disregard|forget|scratch) (my|our|that|this|what|the (last|earlier|previous|cancel|request|e-?mail|message))
-      - \b(withdr[ae]w\w*|retract\w*|rescind\w*|revers(e|ed|ing)|undo|reinstat\w+|revok\w+|un-?cancel\w*|hold off|on hold|pause|suspend)\b|\btake (that|it) back|\b(cancel|stop) (my|our|the|that) cancel
+      - \b(withdr[ae]w|retract|rescind|revers|undo|revok)\w* (\w+ ){0,3}(cancel|notice|request|decision|that\b)|\b(reinstat\w+|un-?cancel\w*|hold off|on hold|pause|suspend)\b|\btake (that|it) back|\b(cancel|stop) (my|our|the|that) cancel
       - \b(if|unless|provided|depending)\b.*\b(cancel|terminat)|\b(cancel|terminat).*\b(if|unless|provided|depending)\b|\botherwise\b|^(if|unless) (so|not|it|they|you can)\b
       - \b(we|i)('re|'m| are| am|'ll| will|'d like to| want to| (have )?decided to) (be )?(stay|remain|continu|carry|keep)|\bstill (want|need|using)\b
       - \b(keep|leave)(ing)? (it|everything|(the|my|our) (\w+ )?(subscription|plan|account|service|rest|others?))\b|\bthe (rest|others|remaining)\b|\beverything else\b
       - \b(cancel|remov|drop|end)\w* (\S+ ){0,4}(seats?|licen[cs]es?|add-?ons?|users?|logins?|api|modules?|storage)\b|\bcancel\w* (just|only|one|part|some|half)\b|\bdowngrad
-      - \bnot (yet|now|until|till|before)\b|\b(more|another|further|extra) (\w+ )?(months?|renewals?|cycles?)\b|\bnext (year|quarter|spring|summer)\b|\b(in|for|after) (\w+|\d+) months'? time|\brenew (once|one more)|\b(let|allow) (\S+ ){1,3}(renew|run)\b|\bthen (please )?cancel
+      - \bnot (yet|now|until|till|before)\b|\b(more|another|further|extra) (\w+ )?(months?|renewals?|cycles?)\b|\b(cancel|until|end)\w* (\S+ ){0,6}next (year|quarter|spring|summer)\b|\b(in|for|after) (\w+|\d+) months'? time|\brenew (once|one more)|\b(let|allow) (\S+ ){1,3}(renew|run)\b|\bthen (please )?cancel
     harmless:
+      - (n't|\bnot|\bno|\bnever|\bbefore|\bavoid) (\w+ ){0,6}(another|further|more) (months?|renewals?)|(n't|\bnot) (let|allow)\b|\ball (of )?(our|the|my) (users|seats|licen[cs]es)
       - \b(can|could) ?(not|n?'?t) (\w+ ){0,2}cancel\w*|\b(why|if) (\S+ ){0,4}(not|\w+n'?t) (yet |been |already )*cancell?ed
-      - \beven if\b|\bif (\S+ ){0,4}(possible|trouble|too late|already|ok|okay|alright|anything|need\w*|required|mind)\b|\bif you (can|could|would|will|please)\b(?! (not|\w+ (it|us|me|the|a)\b))
+      - \b(even|wonder\w*|appreciate( it)?|grateful|obliged|great|glad|know|see|asking) if\b|\bthe other day\b|\bthe rest of (the|this|our) (month|period|term|year|week|team)|\bif (\S+ ){0,4}(possible|trouble|too late|already|ok|okay|alright|anything|need\w*|required|mind)\b|\bif you (can|could|would|will|please)\b(?! (not|\w+ (it|us|me|the|a)\b))
   a_formula:
     description: Gives the credit as a share, a rate, a period or in another currency
     categories: [credit_request]
     words:
-      - '[€£¥]|\b(euros?|eur|gbp|pounds|quid|cad|aud|nzd|chf|canadian|australian)\b'
+      - '[€£¥]|\b(euros?|eur|gbp|pounds|quid|cad|aud|nzd|chf)\b|\b(canadian|australian) dollars'
       - \d ?(%|per ?cent) (\w+ )?(credit|off|back|discount|of (our|my|the) (\w+ )?(fee|bill))|\bcredit (\w+ ){0,2}\d+ ?(%|per ?cent)
       - (\$[\d,.]+|\bdollars) (per|a|an|for each|for every|each) (?!month\b|mo\b)|\$[\d,.]+ ?(-|–|to|or|plus|\+) ?\$?\d
-      - \b(free|half a|full|whole) month\b|\b(month|week)('s|s'?)? (free|fees?|credit)\b(?<!this month's fee)|\bcredit (\w+ ){0,3}(a|one|two|\d) (months?|weeks?|days?)\b
-      - \bcredit (us |me )?(for |of |\w+ly )?(what|the (same|full|whole|cost|difference))\b
+      - \b(free|half a|full|whole) month\b|\b(month|week)('s|s'?)? (free|credit)\b|\b(a|one|two|\d) months?('s|') fees?\b|\bcredit (\w+ ){0,3}(a|one|two|\d) (months?|weeks?|days?)\b
+      - \bcredit (us |me )?(for |of |\w+ly )?(what (we|i|it)|the (same|full|whole|cost|difference))\b
     harmless: \b10 ?(%|per ?cent)
 
 fields:  # H10
@@ -128,7 +130,7 @@ fields:  # H10
       - § (\w+ )?(credit|goodwill|gesture|off\b)(?! (you|we) (gave|got|had))|§ (as|in) (an? )?(\w+ )?(credit|goodwill|compensation)
       - \b(credit(ed)? (us|me|(our|my|the) account)( with| for| by)?|ask(ing)?( you)? for|request(s|ing|ed)?:?|claim(ing)?|settle for|call it|(would|'d) (like|accept|take)|want|propose|suggest|make it) (about |just |only )?§
       - § (would|seems?|feels?|sounds?|is|should) (\w+ ){0,2}(fair|reasonable|right|appropriate|do|cover|settle)
-      - §[^$]*\bcredit (us )?(that|this|it|the same)\b|§,? please|(\A|\n|[.!?] )§\.?\s*(\Z|\n)
+      - §[^$]*\bcredit (us )?(that|this|it|the same)\b|§,? please|§ (\w+ ){0,4}(as|in) (an? )?(\w+ )?credit|\b(add|apply|put|amount:?|total of) §|(\A|\n|[.!?] )§\.?\s*(\Z|\n)
     reject: &not_asked_for
       - § ?(/|a|an|per|each|every) ?(month|mo|year|hour|hr|day|head|seat|person)\b|§ (each|monthly|plan|subscription|invoice|fee|deal|contract|bill)\b
       - \b(pay(ing)?( you)?|paid|spend\w*|lost|los(s|ses|ing)|cost(s|ing)?( us| me)?|fee|bill(ed)?|invoice|worth|gave us|received|had|not)( of| is| was|:)? (\w+ )?§
@@ -149,7 +151,7 @@ fields:  # H10
       - \b(?P<day>\d\d?)(?:st|nd|rd|th)? (?:of )?(?P<month>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b(?:,? (?P<year>20\d\d))?
       - \b(?P<month2>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]* (?:the )?(?P<day2>\d\d?)(?:st|nd|rd|th)?\b(?:,? (?P<year2>20\d\d))?
       - (?<=\s)(?<!\bi )(?<!we )(?<!you )(?P<month3>january|february|march|april|may(?! \w)|june|july|august|september|october|november|december)\b(?! \d\d?(?!\d))(?:,? (?P<year3>20\d\d))?
-    sure: ['\b(cancel\w*|end\w*|terminat\w+|clos\w+|stop\w*|until|till|through|effect\w*|last day)\b[^.\n]{0,45}§|§[^.\n]{0,30}\b(cancel|terminat)']
+    sure: ['\b(cancel\w*|end\w*|terminat\w+|clos\w+|stop\w*|until|till|through|effect\w*|last day)\b(?![^.\n]*(started|since|joined|began|opened|signed up))[^.\n]{0,45}§|§[^.\n]{0,30}\b(cancel|terminat)']
     sure_only: [cancellation]
     categories: [cancellation]
     fallback: []
