@@ -78,7 +78,9 @@ def count_in_doubt(sku: str, units: int, ordered: int, nouns: Nouns, clauses: li
         return not any(
             mood in ("kept", "praised") or any(p.search(c) for p in (GOES_BACK, FAULT, _NEEDED))
             for c, mood in own
-            if _COUNT.search(c) or (_A_THING.search(c) and nouns[sku].search(c))
+            if _COUNT.search(c)
+            or (_A_THING.search(c) and nouns[sku].search(c))
+            or (mood == "kept" and THE_REST.search(c))
         )
     plural = any(found[0].lower().endswith("s") for found in nouns[sku].finditer(words))
     singular = nouns[sku].search(words) and not (plural or _ALL_OF_THEM.search(words))

@@ -38,6 +38,7 @@ def price(*given):
         ("I bought mugs and a kettle. The kettle leaks. Take both back.", 98),
         ("Refund one mug, which is chipped. I attach a few photos.", 12),
         ("I got the kettle at 15% off, and can't return it boxed. Refund the kettle.", 50),
+        ("Please refund the mugs. Just two of them, we'll keep the others.", 24),
         ("I'm returning everything but the kettle.", 48),
     ],
 )
