@@ -32,8 +32,8 @@ def _baseline(path: Path) -> list[object]:
     return [_UV, "run", "--quiet", "--script", _BASELINE, path, CORPUS / "store" / "records.json"]
 
 
-async def _encoder_seconds(path: Path) -> float:
-    """The CPU that a run spends inside the neural encoder."""
+async def _encoder_share(path: Path) -> float:
+    """Of a run's CPU. A share, since the machine's speed drifts from one run to the next."""
     spent: list[float] = []
     run = InferenceSession.run
 
@@ -44,11 +44,12 @@ async def _encoder_seconds(path: Path) -> float:
         return result
 
     outcomes: Counter[str] = Counter()
+    before = time.process_time()
     with patch.object(InferenceSession, "run", timed):
         async for decision in decisions_of(open_profile("store"), read_inputs([path]), print):
             outcomes[decision.outcome] += 1
     print(f"Outcomes: {dict(outcomes)}")
-    return sum(spent)
+    return sum(spent) / (time.process_time() - before)
 
 
 def _plot(path: Path, baseline: float, encoder: float, rest: float) -> None:
@@ -80,7 +81,7 @@ def main() -> None:
                 f"{name}: {rates[name]:.0f} tickets a second, {cpu[name]:.2f} ms of CPU each, "
                 f"{whole.megabytes:.0f} MB"
             )
-        encoder = asyncio.run(_encoder_seconds(many)) / (options.tickets + 20) * 1000
+        encoder = asyncio.run(_encoder_share(many)) * cpu["Triage"]
         rest = cpu["Triage"] - encoder
         print(f"Tickets a second: {rates['Triage'] / rates['Baseline']:.2f} x the baseline")
         print(

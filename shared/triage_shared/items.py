@@ -14,6 +14,7 @@ from triage_shared.item_words import (
     EVERYTHING,
     GOES_BACK,
     THE_REST,
+    Clause,
     Nouns,
     units_meant,
     with_moods,
@@ -47,10 +48,14 @@ def _still_meant(
 
 
 def _choose(
-    text: str, sentences: list[str], nouns: Nouns, ordered: dict[str, int], marks: Sequence[Mark]
+    text: str,
+    sentences: list[str],
+    clauses: list[Clause],
+    nouns: Nouns,
+    ordered: dict[str, int],
+    marks: Sequence[Mark],
 ) -> tuple[dict[str, int | None], bool]:
     """The units of each item that is meant, and whether it is in doubt which items those are."""
-    clauses = with_moods(sentences)
     moods = {sku: {mood for c, mood in clauses if noun.search(c)} for sku, noun in nouns.items()}
     several = {sku for sku in nouns if ordered[sku] > 1}
     units = {
@@ -124,12 +129,13 @@ def pick_items(
     }
     words = f"{text}\n\n{straight(subject)}"
     sentences = split_sentences(words)
+    clauses = with_moods(sentences)
     ordered = {item["sku"]: int(item["quantity"]) for item in items}
     units: dict[str, int | None]
     if list(ordered.values()) == [1]:  # nothing to choose between
         units, in_doubt = {**ordered}, False
     else:
-        units, in_doubt = _choose(text, sentences, nouns, ordered, marks)
+        units, in_doubt = _choose(text, sentences, clauses, nouns, ordered, marks)
     gone: defaultdict[str, int] = defaultdict(int)
     for line in returned:
         gone[line["sku"]] += int(line["quantity"])
@@ -139,7 +145,6 @@ def pick_items(
             left = max(ordered[sku] - gone[sku], 0)
             lines.append({**item, "units": min(units[sku] or left, left)})
     lines = [line for line in lines if line["units"]] or lines
-    clauses = with_moods(sentences)
     in_doubt = in_doubt or request_in_doubt(words, clauses)
     unpraised = ". ".join(clause for clause, mood in clauses if mood != "praised")
     named = any(noun.search(unpraised) for noun in nouns.values())

@@ -153,7 +153,8 @@ class Classifier:
         """Every sentence counts for urgency. For other signals, only those that ask do."""
         signals, reading = self._signals, asked.reading
         marks = list(signals.by_model(signals.all, asked.tags))
-        marks += signals.by_words(signals.all, reading.sentences)
+        wanted = {mark.name for one in (asked, aside) if one for mark in one.requests}
+        marks += signals.by_words(signals.counting_in(wanted), reading.sentences)
         if aside:
             sure = aside.tags.scores * (aside.tags.scores > _SURE_ASIDE)
             marks += signals.by_model(signals.all, Tags(aside.reading.sentences, sure))

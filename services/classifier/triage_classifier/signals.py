@@ -29,7 +29,13 @@ class Signals:
         self.all = _BUILT_IN | config.signals
         self.urgent = {name: s for name, s in self.all.items() if s.priority == "urgent"}
         self.columns = {name: n for n, name in enumerate(tag_names(config))}
+        self._forced = {signal.category for signal in self.all.values() if signal.category}
         self._taught = {name: taught[n] for name, n in self.columns.items()}
+
+    def counting_in(self, categories: set[str]) -> dict[str, Signal]:
+        """Those that count in these categories, or in one that a signal may move a ticket to."""
+        possible = categories | self._forced
+        return {n: s for n, s in self.all.items() if not s.categories or possible & {*s.categories}}
 
     def by_words(self, signals: dict[str, Signal], sentences: Sequence[str]) -> Iterator[Mark]:
         """Hints count too where no example teaches the signal: nothing shows them harmless."""
