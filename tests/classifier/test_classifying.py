@@ -94,10 +94,32 @@ def test_a_language_that_the_model_cannot_read_is_never_guessed_at(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["wen wil my ordr arive pls", "Where is LF-100234?\nJosé Ñúñez García"]
+    "text",
+    [
+        "wen wil my ordr arive pls",
+        "It went to Los Altos, not El Paso.",
+        "Where is LF-100234?\nJosé Ñúñez García",
+    ],
 )
 def test_bad_spelling_and_names_are_still_english(text):
     assert classify("store", text).doubts == ()
+
+
+@pytest.mark.parametrize(
+    "text", ["Por favor no cancelen el pedido LF-100234.", "Non cancellate il mio ordine."]
+)
+def test_a_few_foreign_examples_do_not_make_their_language_known(text):
+    assert "cannot read" in classify("store", text).doubts[0]
+
+
+def test_a_guards_words_count_in_an_attached_request_but_not_in_small_print():
+    def raised(attached):
+        memo = Passage(place="attachment", text=attached)
+        found = classify("saas", "Please give us a goodwill credit.", passages=(memo,))
+        return [mark.name for mark in found.signals]
+
+    assert raised("We request a credit of $20 per user.") == ["a_formula"]
+    assert raised("Registered in Dublin with a capital of €100.") == []
 
 
 def test_a_person_who_mentions_automatic_mail_is_no_machine():

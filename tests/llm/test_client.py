@@ -135,6 +135,9 @@ print({"openai", "triage_gate.claims_model"} & set(sys.modules))
         ("ring +44 (20) 7946-0958", "7946"),
         ("or ned@example.test", "ned@"),
         ("https://example.test/reset?t=abc", "t=abc"),
+        ("My password for the site is Hunter!", "Hunter"),
+        ("The passphrase is lamp otter violin", "violin"),
+        ("See example.test/reset?t=abc", "abc"),
     ],
 )
 def test_secrets_are_masked(text, secret):

@@ -48,6 +48,13 @@ async def test_a_new_category_brings_its_own_signals_and_gets_a_draft(endpoint):
     assert str(decision.actions[0].amount) == "28.00"
 
 
+async def test_a_new_category_is_held_to_its_own_words(endpoint):
+    text = "Get LF-227522 here today, otherwise refund me."
+    endpoint.answers(opinion("order_change", "cancel", quote=text))
+    found = (await reconsidered(unsure(text=text))).classification
+    assert "not_outright" in [mark.name for mark in found.signals]
+
+
 async def test_two_requests_go_to_a_person(endpoint):
     endpoint.answers(opinion("billing return", "damaged"))
     decision = await decide(STORE, await reconsidered(unsure()))

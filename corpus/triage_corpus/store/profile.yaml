@@ -77,7 +77,7 @@ signals:
   says_stop:
     description: Says in so many words that the order is not wanted
     categories: [order_change]
-    words: \bcan[cs]\w*|\bcall\w* (\S+ ){0,3}off\b|\b(stop|scrap|void|kill|drop|pull|refund|annul)|\bmoney\b|(n't|\bdont|\bnot|\bno longer) (\w+ )?(send|ship|want|need|bother|require)
+    words: \bcan[cs]+(e|a)?l+e?(s|d|ed|ing|ation)?\b|\bcall\w* (\S+ ){0,3}off\b|\b(stop|scrap|void|kill|drop|pull|refund|annul)|\bmoney\b|(n't|\bdont|\bnot|\bno longer) (\w+ )?(send|ship|want|need|bother|require)
   as_a_whole:
     description: Names the order, and not an item, as the thing to cancel
     categories: [order_change]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 
 from triage_classifier.answers import Retriever
 from triage_classifier.clarity import Clarity
@@ -29,6 +30,7 @@ _TURN = re.compile(
     re.IGNORECASE,
 )
 _SURE_ASIDE = 0.9
+_MAY_ASK = 0.1  # from this score, an enclosed sentence is searched for the signals' words
 _REPLY_TAGS = re.compile(r"^(?:(?:re|fwd?|aw|wg|sv)\s*:\s*)+", re.IGNORECASE)
 
 
@@ -171,3 +173,6 @@ class Classifier:
             every, asking = self._tag(_first(rest, _MODEL_CHARACTERS), asked.category)
             yield from signals.by_model(signals.urgent, every)
             yield from signals.by_model(signals.all, asking)
+            asks = every.scores[:, self._columns[asked.category]] > _MAY_ASK
+            requests = list(compress(every.sentences, asks))
+            yield from signals.by_words(signals.counting_in({asked.category}), requests)

@@ -11,6 +11,9 @@ _OTHER_SCRIPT = re.compile(r"[^\W\d_a-zA-Z\u00aa-\u024f\u1e00-\u1eff]")
 _SHORT = """a i s t m d ve ll re am an as at be by do go he hi if in is it me my no of ok on or so
     to up us we all and any are but can day did for get got had has her him his how its new not now
     off old one our out pay put say see she the too two use was way who why yes yet you"""
+_FOREIGN = """por el los las que una del para pero con non il della che sono favore não uma meu
+    minha pas ne le les je vous une est merci nicht bitte ich und der das ist niet het een mijn"""
+_FOREIGN_WORDS = frozenset(_FOREIGN.split())
 _FEWEST_WORDS, _FEWEST_LETTERS, _KNOWN_SHARE = 4, 8, 0.4
 
 
@@ -30,6 +33,10 @@ class Vocabulary:
         if not sentence.isascii() and len(_OTHER_SCRIPT.findall(sentence)) >= _FEWEST_LETTERS:
             return True
         parts = sentence.split()
+        # Names and mixed sentences put such words among the examples' own.
+        foreign = _FOREIGN_WORDS.intersection(map(str.lower, parts))
+        if len(foreign) > max(1, len(parts) / 6) and not foreign.isdisjoint(parts):
+            return True
         if 2 * sum(map(self._words.__contains__, parts)) >= len(parts):  # most English ends here
             return False
         words = _WORD.findall(sentence.lower() if sentence.isupper() else sentence)

@@ -8,11 +8,14 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, JsonValue, create_model
 
 from triage_classifier.conclusion import conclude
+from triage_classifier.heads import tag_names
+from triage_classifier.signals import Signals
 from triage_schemas.findings import Classification, Mark
 from triage_schemas.ticket import Ticket
 from triage_shared.llm import open_language_model
 from triage_shared.llm.excerpt import Excerpt, excerpt
 from triage_shared.profile import Profile
+from triage_shared.sentences import split_sentences
 from triage_shared.settings import Settings
 
 _INSTRUCTIONS = """\
@@ -50,6 +53,7 @@ class _Opinions:
     def __init__(self, profile: Profile) -> None:
         self._profile, self._config = profile, profile.config
         categories, signals = self._config.categories, self._config.signals
+        self._lexicon = Signals(self._config, [True] * len(tag_names(self._config)))
         self.shape: type[BaseModel] = create_model(
             "Opinion",
             __base__=_Closed,
@@ -102,7 +106,9 @@ class _Opinions:
         kept = [mark for mark in local.signals if mark.name not in _KINDS]
         if requests[0].name == config.classifier.fallback_category:  # it still names no request
             kept = list(local.signals)
-        return conclude(config, settled, requests, [*kept, *signals])
+        counting = self._lexicon.counting_in({requests[0].name})  # the category may be a new one
+        said = self._lexicon.by_words(counting, split_sentences(shown.text))
+        return conclude(config, settled, requests, [*kept, *signals, *said])
 
     def _marks(self, findings: list[Any]) -> list[Mark]:
         score = self._config.classifier.min_confidence

@@ -16,14 +16,15 @@ _SECRETS = {
     r"|bank account|acct|ssn|expir\w+(?: date)?|exp|(?:verification|recovery|one-time|2fa) codes?)"
     r"(?: is| was)?\W{0,4})\d(?:[ /-]?\d){2,}": r"\1[hidden]",
     rf"(?i)\b((?:pass(?:word|code|phrase|wd)|pwd?|secret|token|api[ _-]?key|recovery codes?)"
-    rf"{_NAMED})(?!(?:not|wrong|incorrect|reset|changed|expired|invalid|being)\b)"
-    r"\S+": r"\1[hidden]",
+    rf"(?: (?:for|on|to)(?: \S+){{1,4}}?)?{_NAMED})"
+    r"(?!(?:not|wrong|incorrect|reset|changed|expired|invalid|being)\b)"
+    r"\S+(?:(?<![.,;]) (?!and |but |so )\w+){0,5}": r"\1[hidden]",
     r"(?i)\b(password\s+)(?=\S{0,40}\d)\S{6,}": r"\1[hidden]",
     r"(?<![\w-])(?:(?:[sprq]k|gh[pousr]|xox[abp])[_-][\w-]{12,}|AKIA\w{16}|eyJ[\w.-]{20,}"
     r"|(?=[\w-]{0,31}\d)[\w-]{32,})": "[key]",
 }
 _CONTACTS = {
-    r"(?i)\bhttps?://\S+": "[link]",
+    r"(?i)\b(?:https?://|www\.)\S+|(?<![\w.@-])(?:[\w-]+\.)+[a-z]{2,}/\S+": "[link]",
     r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+": "[email address]",
     r"(?<![\w$£€.-])(?!\d{4}-\d\d-\d\d\b)\+?\(?\d(?:[ ().-]{0,2}\d){9,}": "[phone number]",
 }
