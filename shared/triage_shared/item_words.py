@@ -63,7 +63,7 @@ _COUNTED = words_like(
 
 
 def count_of(word: str) -> int:
-    return _COUNTS.get(word.lower()) or int(word)
+    return int(word) if word.isdecimal() else _COUNTS[word.lower()]
 
 
 def _mood(clause: str) -> str:

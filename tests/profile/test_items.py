@@ -39,6 +39,7 @@ def price(*given):
         ("Refund one mug, which is chipped. I attach a few photos.", 12),
         ("I got the kettle at 15% off, and can't return it boxed. Refund the kettle.", 50),
         ("Please refund the mugs. Just two of them, we'll keep the others.", 24),
+        ("I have zero use for the mugs, so please refund them.", 48),
         ("I'm returning everything but the kettle.", 48),
     ],
 )
