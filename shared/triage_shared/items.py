@@ -42,7 +42,7 @@ def _still_meant(
         going = asking
     doubtful = {sku for sku in meant if not nouns[sku].search(going)}
     if doubtful == meant:
-        return meant, doubtful if len(nouns) > 1 else set()
+        return meant, doubtful
     kept = {sku for sku in doubtful if nouns[sku].search(keeping)}
     return meant - kept, doubtful - kept
 

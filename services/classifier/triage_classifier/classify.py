@@ -133,11 +133,12 @@ class Classifier:
             asks = scores[:, [self._columns[category]]] > 0.5
             return Tags(reading.sentences, scores), Tags(reading.sentences, scores * asks)
 
-        if self._quick:
-            every, asking = tags(self._quick.read(sentences))
-            if self._clarity.of_urgency(every) and self._clarity.of_signals(asking, category):
-                return every, asking
-        return tags(self._full.read(sentences))
+        if not self._quick:
+            return tags(self._full.read(sentences))
+        every, asking = tags(quick := self._quick.read(sentences))
+        if self._clarity.of_urgency(every) and self._clarity.of_signals(asking, category):
+            return every, asking
+        return tags(self._full.read(sentences, quick.tokens))
 
     def _unreadable(self, sentences: Sequence[str]) -> list[str]:
         any_language = self._config.classifier.encoder == "multilingual"
