@@ -18,6 +18,7 @@ from triage_schemas import topics
 from triage_shared.kafka.bus import Bus
 from triage_shared.kafka.connection import open_bus
 from triage_shared.kafka.settings import KafkaSettings
+from triage_shared.runtime.blobs import Blobs
 from triage_shared.runtime.records import Record
 from triage_shared.runtime.settings import Settings
 
@@ -31,7 +32,9 @@ async def installation(servers: Servers, folder: Path) -> AsyncIterator[tuple[Bu
     del env["TRIAGE_KAFKA_PARTITIONS"]
     env |= {"TRIAGE_SMTP_PORT": str(free_port()), "TRIAGE_DESK_PORT": str(free_port())}
     settings = Settings(topic_prefix=env["TRIAGE_TOPIC_PREFIX"], data_dir=folder / "data")
-    async with open_bus(settings, KafkaSettings(kafka_bootstrap=servers.kafka)) as bus:
+    async with open_bus(
+        settings, KafkaSettings(kafka_bootstrap=servers.kafka), Blobs(settings)
+    ) as bus:
         with Fleet(folder, env) as fleet:
             try:
                 yield bus, fleet

@@ -34,6 +34,7 @@ from triage_desk.errors import RefusedError
 from triage_desk.intake.decisions import take_decision
 from triage_desk.review import approvals, cases, cautions, payments
 from triage_desk.review.actor import ADMIN, Actor
+from triage_desk.storage.journal.change_log import ChangeLog, Command
 from triage_desk.tickets.unit_of_work import UnitOfWork, update_ticket
 from triage_desk.tickets.views import VIEWS
 from triage_desk.web.context import COOKIE
@@ -42,7 +43,6 @@ from triage_schemas import topics
 from triage_schemas.blobs import reference_of
 from triage_schemas.decision import Decision
 from triage_schemas.reply import Action
-from triage_shared.journal.change_log import ChangeLog, Command
 from triage_shared.profile import Profile
 from triage_shared.runtime.arrivals import accept
 from triage_shared.runtime.in_process import decide

@@ -38,7 +38,6 @@ from triage_shared.mail.headers import from_base64
 from triage_shared.runtime.arrivals import accept
 from triage_shared.runtime.limits import Limits
 from triage_shared.runtime.records import Record
-from triage_shared.runtime.settings import Settings
 
 LINE = "The parcel for order LF-100234 came on Friday, and one of the cups was chipped.\n"
 SCANS, TURNS = 20, 3
@@ -101,9 +100,7 @@ def cost_and_growth(count: int) -> None:
 
     config, one_page = open_profile("store").config, receipt()
     with closing(
-        Extractor(
-            config, Settings(keep_blobs=False), Limits(), ExtractorSettings(), Lane(fast=False)
-        )
+        Extractor(config, None, Limits(), ExtractorSettings(), Lane(fast=False))
     ) as extractor:
         read(mail(files=[one_page]))
         inbound = list(records(tickets(count)))

@@ -9,14 +9,21 @@ from matplotlib.ticker import PercentFormatter
 
 from triage_classifier.model import corrected_examples, corrections_path, open_model
 from triage_classifier.validation import Guess, accuracy, confusions, coverage, cross_validate
+from triage_cli import bootstrap
 from triage_cli.masking import example_text, mask_personal, without_references
 from triage_cli.operations.console import print_table
 from triage_cli.profiles import CORPUS
-from triage_desk.corrections import read_corrections
+from triage_desk import storage
+from triage_desk.tickets.model import Correction
 from triage_shared.errors import UserError
 from triage_shared.profile import Profile
 from triage_shared.profile.examples import write_examples
 from triage_shared.runtime.settings import Settings
+
+
+async def read_corrections(settings: Settings) -> list[Correction]:
+    async with bootstrap.open_store(settings) as store:
+        return await storage.corrections.read_all(store)
 
 
 def take_corrections(profile: Profile, settings: Settings) -> None:

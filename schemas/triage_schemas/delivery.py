@@ -6,9 +6,6 @@ from typing import Literal
 from pydantic import Field
 
 from triage_schemas.base import Envelope, Model
-from triage_schemas.help_desk import HelpDeskName
-
-Via = Literal["smtp", "maildir", HelpDeskName]
 
 
 class OutboundFile(Model):
@@ -40,6 +37,6 @@ class Delivery(Envelope):
     approval_id: str
     message_id: str
     status: Literal["sent", "failed", "unknown"]
-    via: Via
+    via: str = Field(description="`smtp`, `maildir`, or the name of a help desk.")
     detail: str = ""
     at: datetime

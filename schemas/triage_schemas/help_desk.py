@@ -2,27 +2,25 @@
 
 import re
 from datetime import datetime
-from typing import Literal, NamedTuple, cast, get_args
+from typing import NamedTuple
 
 from pydantic import Field
 
 from triage_schemas.base import Envelope, Priority
 
-# Each name is also that of the connector's folder under `triage_gateway/channels`.
-HelpDeskName = Literal["zendesk", "chatwoot"]
-HELP_DESKS: tuple[HelpDeskName, ...] = get_args(HelpDeskName)
-_TICKET_ID = re.compile(rf"({'|'.join(HELP_DESKS)}):([1-9][0-9]{{0,18}})")
+# The prefix keeps these apart from the ids that other producers choose, such as `crm:7`.
+_TICKET_ID = re.compile(r"helpdesk:([a-z][a-z0-9_]*):([1-9][0-9]{0,18})")
 
 
 class Origin(NamedTuple):
     """A ticket's place in a help desk. Its `ticket_id` carries this through every stage."""
 
-    help_desk: HelpDeskName
+    help_desk: str  # This is the name of the connector's folder under `triage_gateway/channels`.
     number: int
 
     @property
     def ticket_id(self) -> str:
-        return f"{self.help_desk}:{self.number}"
+        return f"helpdesk:{self.help_desk}:{self.number}"
 
     def request_id(self, entry: int) -> str:
         return f"R-{self.help_desk}-{self.number}-{entry}"
@@ -37,7 +35,7 @@ class Origin(NamedTuple):
 def origin_of(ticket_id: str) -> Origin | None:
     """Returns the help desk that a ticket came from, or None for one that is answered by mail."""
     match = _TICKET_ID.fullmatch(ticket_id)
-    return Origin(cast(HelpDeskName, match[1]), int(match[2])) if match else None
+    return Origin(match[1], int(match[2])) if match else None
 
 
 class Note(Envelope):

@@ -4,8 +4,8 @@ import asyncio
 import time
 from collections import Counter, defaultdict
 
+from triage_cli.bootstrap import open_store
 from triage_desk import storage
-from triage_desk.storage.store import open_store
 from triage_schemas import topics
 from triage_schemas.dead_letter import DeadLetter
 from triage_schemas.decision import Decision

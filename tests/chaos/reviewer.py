@@ -5,9 +5,9 @@ from contextlib import asynccontextmanager, suppress
 
 import httpx2
 
+from triage_cli.bootstrap import open_store
 from triage_desk.access.keys import add_key
 from triage_desk.hashing import hashed
-from triage_desk.storage.store import open_store
 from triage_shared.runtime.arrivals import accept
 
 

@@ -10,10 +10,10 @@ from deploy.local_kafka import LocalKafka, local_cluster
 from deploy.local_redis import LocalRedis
 from deploy.processes import Process, free_port
 from deploy.services import SERVICES, TRIAGE, Fleet, Service
+from tests.bus import open_bus
 from tests.chaos import fragile_classifier
 from tests.chaos.outside import Outside
 from triage_shared.kafka.bus import Bus
-from triage_shared.kafka.connection import open_bus
 from triage_shared.kafka.groups import watch_groups
 from triage_shared.kafka.settings import KafkaSettings
 from triage_shared.runtime.settings import Settings

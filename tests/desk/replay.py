@@ -1,9 +1,8 @@
 """Publishes everything on every topic once more, while all the services run."""
 
 from tests.desk.support import contents, until
-from triage_cli.bootstrap import open_bus
+from triage_cli.bootstrap import open_bus, open_store
 from triage_desk import storage
-from triage_desk.storage.store import open_store
 from triage_shared.kafka.groups import watch_groups
 from triage_shared.kafka.layout import TOPICS
 from triage_shared.kafka.reading import scan

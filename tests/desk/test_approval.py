@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from tests.desk.support import ADMIN, ANA, DAY, SUPPORT, because, refund
-from triage_desk.corrections import read_corrections
+from triage_cli.training import read_corrections
 from triage_desk.errors import ConflictError, RefusedError
 from triage_desk.review.operations import perform
 from triage_shared.runtime.settings import Settings

@@ -12,10 +12,10 @@ from tests.kafka.helpers import triage
 from triage_desk import erasure, storage
 from triage_desk.errors import ArchiveError, CautionError
 from triage_desk.intake.consumer import take_batch
+from triage_desk.storage.journal.journal import open_journal
 from triage_desk.tickets import search
 from triage_desk.workers import archiver
 from triage_schemas import topics
-from triage_shared.journal.journal import open_journal
 from triage_shared.kafka.codec import record_of
 from triage_shared.runtime.settings import Settings
 

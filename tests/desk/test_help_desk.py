@@ -102,7 +102,7 @@ async def test_an_agents_reply_stops_an_approval_and_counts_as_the_answer(bench,
     assert "Answered in Zendesk #7" in page and "regards &lt;b&gt;" in page
     with pytest.raises(CautionError, match="An agent has answered"):
         await bench.do(ref, "approve")
-    assert (await bench.send(ref, confirm=["already_answered"])).ticket_id == "zendesk:7"
+    assert (await bench.send(ref, confirm=["already_answered"])).ticket_id == "helpdesk:zendesk:7"
 
 
 async def test_a_reply_that_overtakes_its_message_waits_for_it(bench):

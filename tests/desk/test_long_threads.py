@@ -11,7 +11,6 @@ from triage_schemas import topics
 from triage_schemas.inbound import InboundTicket
 from triage_shared.runtime.arrivals import accept
 from triage_shared.runtime.limits import Limits
-from triage_shared.runtime.settings import Settings
 
 ASKS = {"reasons": because("missing_evidence"), "missing": ["order_id"]}
 
@@ -41,7 +40,11 @@ async def test_a_new_run_stays_small_and_keeps_what_tells(bench):
 
     with closing(
         Extractor(
-            bench.desk.profile.config, Settings(), Limits(), ExtractorSettings(), Lane(fast=False)
+            bench.desk.profile.config,
+            bench.desk.blobs,
+            Limits(),
+            ExtractorSettings(),
+            Lane(fast=False),
         )
     ) as lane:
         message = lane.extract(accept(bench.published[-1])).envelope.message

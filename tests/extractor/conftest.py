@@ -10,6 +10,7 @@ from triage_extractor.settings import ExtractorSettings
 from triage_extractor.stage import Extractor
 from triage_schemas import topics
 from triage_shared.runtime.arrivals import accept
+from triage_shared.runtime.blobs import Blobs
 from triage_shared.runtime.limits import Limits
 from triage_shared.runtime.settings import Settings
 
@@ -18,10 +19,11 @@ class Lanes:
     """Both of the extractor's lanes. Takes a raw email, or a JSON ticket as a dict."""
 
     def __init__(self, config, settings):
+        blobs = Blobs(settings) if settings.keep_blobs else None
         self.fast = Extractor(
-            config, settings, Limits(), ExtractorSettings(), Lane(fast=True, seconds=5)
+            config, blobs, Limits(), ExtractorSettings(), Lane(fast=True, seconds=5)
         )
-        self.slow = Extractor(config, settings, Limits(), ExtractorSettings(), Lane(fast=False))
+        self.slow = Extractor(config, blobs, Limits(), ExtractorSettings(), Lane(fast=False))
         self.topics = []
 
     @staticmethod

@@ -11,8 +11,8 @@ from deploy.processes import free_port, listening
 from tests.bus import open_runtime
 from tests.desk.support import until
 from triage_cli import bootstrap
+from triage_cli.bootstrap import open_store
 from triage_desk.access.keys import add_key
-from triage_desk.storage.store import open_store
 from triage_shared.kafka.runner import run_stages
 from triage_shared.runtime.settings import Settings
 

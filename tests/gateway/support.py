@@ -52,7 +52,7 @@ def verdict_on(record):
     with closing(
         Extractor(
             store().config,
-            Settings(keep_blobs=False),
+            None,
             Limits(),
             ExtractorSettings(),
             Lane(fast=False),

@@ -16,11 +16,11 @@ from tests.gateway.zendesk import ZendeskStandIn
 from triage_extractor.quota import Lane
 from triage_extractor.settings import ExtractorSettings
 from triage_extractor.stage import Extractor
+from triage_gateway import channels
 from triage_schemas.delivery import OutboundFile
 from triage_shared.kafka.bus import Bus, BusError
 from triage_shared.runtime.arrivals import accept
 from triage_shared.runtime.limits import Limits
-from triage_shared.runtime.settings import Settings
 
 ANA = "ana@example.test"
 ODD = "Fee *5* of <b>£10</b> & {{ticket.id}} [a](mention://user/1/b) `x` _y_ a_b\n# One"
@@ -111,7 +111,7 @@ def read(record):
     with closing(
         Extractor(
             store().config,
-            Settings(keep_blobs=False),
+            None,
             Limits(),
             ExtractorSettings(),
             Lane(fast=False),
@@ -178,3 +178,41 @@ async def test_a_refused_login_is_named(gateway, customer):
     async with gateway(**customer.settings | customer.bad_login) as running:
         await until(lambda: "refuse" in running.problems())
         assert "wrong" not in running.problems()
+
+
+THIRD_CONNECTOR = """
+from triage_gateway.channels.help_desk.settings import ConnectorSettings
+from triage_gateway.channels.zendesk.client import Zendesk
+
+class Third(Zendesk):
+    name = "third"
+
+class SETTINGS(ConnectorSettings):
+    third_url: str
+    third_token: str
+
+    def connect(self, timeout, wait_out_limits):
+        return Third(self.third_url, self.third_token, None, timeout, wait_out_limits)
+"""
+
+
+async def test_a_third_help_desk_needs_only_its_own_folder(gateway, tmp_path, monkeypatch):
+    (tmp_path / "connectors/third").mkdir(parents=True)
+    (tmp_path / "connectors/third/__init__.py").write_text(THIRD_CONNECTOR)
+    monkeypatch.setattr(channels, "__path__", [*channels.__path__, str(tmp_path / "connectors")])
+    with ZendeskStandIn() as desk:
+        customer = HelpDeskCustomer(desk)
+        customer.write("A: it leaks")
+        settings = {k.replace("zendesk", "third"): v for k, v in customer.settings.items()}
+        async with gateway(**settings) as running:
+            (ticket,) = await tickets(running, 1)
+            await running.approve(reply(ticket_id=ticket.ticket_id))
+            (delivery,) = await running.deliveries(1)
+    assert (delivery.status, delivery.via, len(customer.received())) == ("sent", "third", 1)
+
+
+async def test_a_producers_own_id_is_answered_by_mail_whatever_it_looks_like(gateway):
+    async with gateway() as running:
+        await running.approve(reply(ticket_id="zendesk:7"))
+        (delivery,) = await running.deliveries(1)
+    assert (delivery.status, delivery.via) == ("sent", "maildir")

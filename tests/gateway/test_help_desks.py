@@ -33,7 +33,7 @@ def desk(request):
 
 
 def note(desk, ticket, name="N1", **fields):
-    ids = {"ticket_id": f"{desk.name}:{ticket.id}", "request_id": "R-1", "note_id": name}
+    ids = {"ticket_id": f"helpdesk:{desk.name}:{ticket.id}", "request_id": "R-1", "note_id": name}
     labels = {"category": "Order status", "priority": "normal", "team": "team_lead"}
     given = {"text": ODD, "link": "http://desk.example.test/tickets/A"}
     return record_of(topics.NOTES, Note(**ids | labels | given | fields))
@@ -80,7 +80,7 @@ async def test_each_note_is_written_once_whatever_goes_wrong(gateway, desk):
 
     desk.fault = fault
     records = [note(desk, ticket, f"N{ticket.id}") for ticket in desk.tickets.values()]
-    records.insert(0, note(desk, desk.tickets[1], "deleted", ticket_id=f"{desk.name}:99"))
+    records.insert(0, note(desk, desk.tickets[1], "deleted", ticket_id=f"helpdesk:{desk.name}:99"))
     async with gateway(**desk.settings, **QUICK) as running:
         await running.runtime.bus.publish(records * 2)
         await until(lambda: sum(bool(t.notes) for t in desk.tickets.values()) == len(faults))
@@ -129,10 +129,10 @@ async def test_a_reply_is_held_back_if_the_ticket_is_no_longer_as_approved(gatew
         await until(lambda: "503" in running.problems())
         desk.write(second, "I have refunded you.", AGENT)
         await running.approve(
-            reply("A-1", ticket_id=f"{desk.name}:1", released_at=released_at),
-            reply("A-2", ticket_id=f"{desk.name}:2"),
-            reply("A-3", ticket_id=f"{desk.name}:1", to="ben@example.test"),
-            reply("A-4", ticket_id=f"{desk.name}:99"),
+            reply("A-1", ticket_id=f"helpdesk:{desk.name}:1", released_at=released_at),
+            reply("A-2", ticket_id=f"helpdesk:{desk.name}:2"),
+            reply("A-3", ticket_id=f"helpdesk:{desk.name}:1", to="ben@example.test"),
+            reply("A-4", ticket_id=f"helpdesk:{desk.name}:99"),
         )
         found = {d.approval_id: d for d in await running.deliveries(4)}
     assert {(d.status, d.via) for d in found.values()} == {("failed", desk.name)}

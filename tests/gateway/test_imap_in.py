@@ -6,10 +6,10 @@ import pytest
 
 from tests.gateway.dovecot import SECRET, running_dovecot
 from tests.gateway.support import AUTH_HOST, mail, until
+from triage_desk.storage.redis_client import key_prefix, open_redis
 from triage_gateway.channels.mail import imap_in, imap_seen
 from triage_gateway.channels.mail.imap_client import ImapClient
 from triage_shared.runtime.arrivals import accept, digest
-from triage_shared.runtime.redis_client import key_prefix, open_redis
 from triage_shared.runtime.settings import Settings
 
 LONG_AGO = datetime(2020, 3, 4, 5, 6, 7, tzinfo=UTC)

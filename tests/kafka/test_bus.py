@@ -9,13 +9,12 @@ from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from deploy.local_kafka import LocalKafka
 from deploy.processes import free_port
-from tests.bus import open_runtime
+from tests.bus import open_bus, open_runtime
 from tests.kafka.helpers import at_least, kcat, read, running, ticket, until
 from triage_schemas import topics
 from triage_schemas.dead_letter import DeadLetter
 from triage_schemas.inbound import InboundTicket
 from triage_shared.kafka.bus import BusError
-from triage_shared.kafka.connection import open_bus
 from triage_shared.kafka.groups import watch_groups
 from triage_shared.kafka.layout import LASTING, STAGE_GROUPS, TOPICS
 from triage_shared.kafka.settings import KafkaSettings

@@ -6,18 +6,18 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from triage_schemas import topics
-from triage_shared.errors import UserError
-from triage_shared.journal.change_log import ChangeLog
-from triage_shared.journal.journal import open_journal
-from triage_shared.journal.rebuild import accept_loss, is_behind, rebuild
-from triage_shared.runtime.records import Record
-from triage_shared.runtime.redis_client import (
+from triage_desk.storage.journal.change_log import ChangeLog
+from triage_desk.storage.journal.journal import open_journal
+from triage_desk.storage.journal.rebuild import accept_loss, is_behind, rebuild
+from triage_desk.storage.redis_client import (
     RedisBehindError,
     RefusingError,
     key_prefix,
     open_redis,
 )
+from triage_schemas import topics
+from triage_shared.errors import UserError
+from triage_shared.runtime.records import Record
 from triage_shared.runtime.settings import Settings
 
 READS = {b"string": ["GET"], b"list": ["LRANGE", 0, -1], b"hash": ["HGETALL"]}

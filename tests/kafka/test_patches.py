@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from deploy.local_redis import LocalRedis
+from triage_desk.storage.redis_client import UNAVAILABLE, open_redis
 from triage_shared.patches import allow_long_imap_lines
-from triage_shared.runtime.redis_client import UNAVAILABLE, open_redis
 from triage_shared.runtime.settings import Settings
 
 

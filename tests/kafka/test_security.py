@@ -6,12 +6,11 @@ from aiokafka.protocol.admin import CreateAclsRequest
 
 from deploy.local_kafka import LocalKafka
 from deploy.processes import free_port
-from tests.bus import open_runtime
+from tests.bus import open_bus, open_runtime
 from tests.kafka.helpers import running, ticket, until
 from triage_schemas import topics
 from triage_shared.errors import UserError
 from triage_shared.kafka.catching_up import catch_up
-from triage_shared.kafka.connection import open_bus
 from triage_shared.kafka.layout import DESK_GROUP
 from triage_shared.kafka.offsets import HiddenGroupError, committed_offsets
 from triage_shared.kafka.settings import KafkaSettings

@@ -10,8 +10,8 @@ from prometheus_client import REGISTRY
 from pydantic import BaseModel, ValidationError
 
 from deploy.processes import free_port
+from triage_cli.bootstrap import open_language_model
 from triage_schemas.message import Message, Passage
-from triage_shared.reader.llm import open_language_model
 from triage_shared.reader.llm.excerpt import excerpt
 from triage_shared.reader.llm.masking import mask
 from triage_shared.reader.llm.settings import LlmSettings
@@ -24,7 +24,7 @@ class Word(BaseModel):
 
 async def ask(times=1, text="Hello"):
     shown = excerpt(Message(sender="ana@example.test", text=text))
-    async with open_language_model(Settings(), LlmSettings(), "draft") as model:
+    async with open_language_model(Settings(), "draft") as model:
         return [await model.ask("Say.", shown, {}, Word, lambda w: w.word) for _ in range(times)]
 
 

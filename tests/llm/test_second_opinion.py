@@ -2,9 +2,8 @@ import pytest
 
 from tests.routing.given import bundled, codes, decide, ticket
 from triage_classifier.second_opinion import second_opinion
+from triage_cli.bootstrap import open_language_model
 from triage_schemas.findings import Mark
-from triage_shared.reader.llm import open_language_model
-from triage_shared.reader.llm.settings import LlmSettings
 from triage_shared.runtime.settings import Settings
 
 STORE = bundled("store")
@@ -36,13 +35,13 @@ def opinion(requests="return", signals="", quote=TEXT, sure=True, answers=(), **
 
 
 async def reconsidered(asked):
-    async with open_language_model(Settings(), LlmSettings(), "classify") as model:
+    async with open_language_model(Settings(), "classify") as model:
         return await second_opinion(STORE, model)(asked)
 
 
 async def test_there_is_none_unless_it_is_configured_for_classifying(endpoint, monkeypatch):
     monkeypatch.setenv("TRIAGE_LLM_ONLY", "draft")
-    async with open_language_model(Settings(), LlmSettings(), "classify") as model:
+    async with open_language_model(Settings(), "classify") as model:
         assert model is None
 
 

@@ -5,8 +5,8 @@ import json
 import shutil
 from pathlib import Path
 
+from triage_desk.storage.redis_client import open_redis
 from triage_shared.runtime.records import Record
-from triage_shared.runtime.redis_client import open_redis
 from triage_shared.runtime.settings import Settings
 
 

@@ -10,9 +10,9 @@ from tests.desk.support import answer_to, contents, decision
 from tests.gateway.dovecot import running_dovecot
 from tests.gateway.support import mail
 from tests.stored.release import COMMANDS, FOLDER, WRITTEN_AT, assert_whole, record_on
+from triage_cli.training import read_corrections
 from triage_desk import erasure, ledger, storage
 from triage_desk.access import users
-from triage_desk.corrections import read_corrections
 from triage_desk.errors import ConflictError
 from triage_desk.storage.store import unpack
 from triage_desk.tickets.model import AuditEntry, Correction, DeskTicket, FiledDecision

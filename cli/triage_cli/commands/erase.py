@@ -24,7 +24,7 @@ def erase(
     if "@" not in address:
         raise UserError("give one email address, such as ana@example.test")
     if not yes:
-        count = erasing.count_tickets(settings, address)
+        count = erasing.count_tickets(address)
         typer.confirm(f"Erase {address} ({count} tickets)? It cannot be undone", abort=True)
     erased = erasing.erase(settings, address)
     print(f"Erased: {', '.join(f'{kind} {count}' for kind, count in erased._asdict().items())}.")

@@ -13,12 +13,11 @@ from triage_cli import bootstrap
 from triage_cli.display import progress_bar
 from triage_cli.inputs.items import BadInput, Exported, Item, to_record
 from triage_cli.onboarding.history import History, read_history
-from triage_gateway.channels.connect import open_help_desks
+from triage_gateway.channels.connect import connectors_by_name
 from triage_gateway.channels.help_desk.api import HelpDeskDownError, HelpDeskError
 from triage_gateway.channels.help_desk.articles import copy_articles
 from triage_gateway.channels.help_desk.model import HelpDesk, HelpDeskTicket
 from triage_gateway.channels.help_desk.poller import run_concurrently
-from triage_schemas.help_desk import HELP_DESKS
 from triage_shared.errors import UserError
 from triage_shared.profile import Profile
 from triage_shared.text.tables import column_key
@@ -28,10 +27,9 @@ _HISTORY = timedelta(days=365)
 
 @asynccontextmanager
 async def _open(name: str) -> AsyncIterator[HelpDesk]:
-    if name not in HELP_DESKS:
-        raise UserError(f"--from must be one of {', '.join(HELP_DESKS)}")
-    options, connectors = bootstrap.help_desk_settings(), bootstrap.connector_settings()
-    async with open_help_desks(options, connectors, wait_out_limits=True) as desks:
+    if name not in (known := connectors_by_name()):
+        raise UserError(f"--from must be one of {', '.join(known)}")
+    async with bootstrap.open_help_desks(wait_out_limits=True) as desks:
         if not (desk := next((each for each in desks.values() if each.name == name), None)):
             raise UserError(f"set TRIAGE_{name.upper()}_URL and TRIAGE_{name.upper()}_TOKEN")
         yield desk

@@ -6,15 +6,15 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from triage_cli import bootstrap
-from triage_desk.storage.store import Store, open_store
-from triage_shared.runtime.redis_client import store_failures_explained
+from triage_desk.storage.errors import store_failures_explained
+from triage_desk.storage.store import Store
 
 Result = TypeVar("Result")
 
 
 def with_store(work: Callable[[Store], Awaitable[Result]]) -> Result:
     async def run() -> Result:
-        async with open_store(bootstrap.settings()) as store:
+        async with bootstrap.open_store(bootstrap.settings()) as store:
             return await work(store)
 
     with store_failures_explained():

@@ -12,14 +12,12 @@ from triage_cli.operations.desk import operator, with_store
 from triage_cli.operations.kafka import with_bus
 from triage_desk import erasure, storage
 from triage_desk.errors import ArchiveError
-from triage_desk.storage.store import Store, open_store
+from triage_desk.storage.errors import store_failures_explained
+from triage_desk.storage.store import Store
+from triage_desk.storage.store_journal import journaled
 from triage_desk.tickets.wording import words_of
-from triage_schemas import topics
-from triage_shared.journal.journal import open_journal
 from triage_shared.kafka.bus import Bus
 from triage_shared.profile.examples import write_examples
-from triage_shared.runtime.blobs import Blobs
-from triage_shared.runtime.redis_client import store_failures_explained
 from triage_shared.runtime.settings import Settings
 
 
@@ -30,20 +28,15 @@ class Erased(NamedTuple):
     corrections: int
 
 
-def count_tickets(settings: Settings, address: str) -> int:
-    return len(with_store(lambda store: erasure.tickets_about(store, Blobs(settings), address)))
+def count_tickets(address: str) -> int:
+    return len(with_store(lambda store: erasure.tickets_about(store, store.blobs, address)))
 
 
 def erase(settings: Settings, address: str) -> Erased:
     """Returns once the journal has the erasure, so that no restore of Redis can undo it."""
 
     async def work(bus: Bus) -> Erased:
-        async with (
-            open_store(settings) as store,
-            open_journal(bus, topics.DESK_JOURNAL, store.changes) as journal,
-        ):
-            await journal.sync()
-            store.durable = journal.durable
+        async with bootstrap.open_store(settings) as store, journaled(store, bus):
             # This comes first, because only the tickets say which copies are this customer's.
             corrections = _erase_copies(settings, await _corrected_texts(store, address))
             try:

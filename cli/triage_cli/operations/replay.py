@@ -8,7 +8,7 @@ from datetime import datetime
 from triage_cli import bootstrap
 from triage_desk import storage
 from triage_desk.storage.pointers import Pointer
-from triage_desk.storage.store import Store, open_store
+from triage_desk.storage.store import Store
 from triage_schemas import topics
 from triage_schemas.decision import Decision
 from triage_shared.errors import UndecodableError
@@ -92,7 +92,7 @@ async def unstored_originals(bus: Bus, wanted: Sequence[Escalation]) -> dict[Esc
     """
     found = {}
     if lacking := [each for each in wanted if not each.original]:
-        async with open_store(bootstrap.settings()) as store:
+        async with bootstrap.open_store(bootstrap.settings()) as store:
             unstored = {
                 (e.ticket_id, e.request_id): e for e in lacking if not await _erased(store, e)
             }

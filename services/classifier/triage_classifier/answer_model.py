@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer
+
+from triage_shared.reader.session import open_session
 
 SHIPPED = Path(__file__).with_name("answer_weights")
 QUESTION_TOKENS = 72
@@ -46,12 +47,7 @@ class Judgement:
 
 class AnswerModel:
     def __init__(self, folder: Path = SHIPPED) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        # The memory plan would be redone for every input length.
-        options.enable_mem_pattern = False
-        graph = folder / "model.onnx"
-        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self._session = open_session(folder / "model.onnx")
         self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
         # Each head has its bias as the last column.
         with np.load(folder / "heads.npz") as heads:

@@ -4,11 +4,13 @@ import asyncio
 import contextlib
 from functools import partial
 
+import httpx2
+
 from triage_desk.access.sso import SsoSettings
 from triage_desk.desk import DeskContext
 from triage_desk.intake.consumer import take_batch
 from triage_desk.storage.errors import UNAVAILABLE
-from triage_desk.storage.journal import open_store_journal
+from triage_desk.storage.store_journal import open_store_journal
 from triage_desk.web.app import open_app
 from triage_desk.web.journaling import with_journal
 from triage_desk.web.trial import OpenSteps
@@ -26,6 +28,7 @@ async def serve(
     sign_on: SsoSettings,
     runtime: Runtime,
     open_steps: OpenSteps,
+    webhook_client: httpx2.AsyncClient,
 ) -> None:
     async with contextlib.AsyncExitStack() as stack:
         journal = await stack.enter_async_context(open_store_journal(desk.store, runtime))
@@ -41,7 +44,7 @@ async def serve(
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(server.serve([listener]))
             tasks.create_task(journal.run())
-            tasks.create_task(run_workers(desk, runtime, pager))
+            tasks.create_task(run_workers(desk, runtime, pager, webhook_client))
             for name, service, reads, _ in GROUPS:
                 if service == "desk":
                     tasks.create_task(runtime.consume(name, reads, take, retry_on=UNAVAILABLE))

@@ -11,6 +11,7 @@ from triage_schemas.base import Reason
 from triage_schemas.reply import Draft
 from triage_schemas.ticket import Ticket
 from triage_shared.profile import Profile
+from triage_shared.profile.languages import ENGLISH
 from triage_shared.profile.scope import Scope
 from triage_shared.runtime.stages import Output, Step, failed
 
@@ -44,4 +45,6 @@ async def open_steps(
             return _written(ticket, reply)
         return _written(ticket, reply, await model_draft(model, reply, ticket))
 
-    yield {"draft": Step(write_with_model if model else write, _rescue)}
+    # The gate can check a rewording only in English, so other languages keep their templates.
+    rewords = model and profile.config.language == ENGLISH
+    yield {"draft": Step(write_with_model if rewords else write, _rescue)}

@@ -21,7 +21,6 @@ from triage_shared.profile import Profile
 from triage_shared.profile.model import Config
 from triage_shared.runtime.blobs import Blobs
 from triage_shared.runtime.limits import Limits
-from triage_shared.runtime.settings import Settings
 from triage_shared.runtime.stages import Output, Step
 
 # A text with more characters than this would delay other tickets in the classifier.
@@ -42,14 +41,19 @@ def _ticket(
 
 
 class Extractor:
-    """Runs one lane, with its own worker processes."""
+    """Runs one lane, with its own worker processes. Without `blobs`, it keeps no originals."""
 
     def __init__(
-        self, config: Config, settings: Settings, limits: Limits, own: ExtractorSettings, lane: Lane
+        self,
+        config: Config,
+        blobs: Blobs | None,
+        limits: Limits,
+        own: ExtractorSettings,
+        lane: Lane,
     ) -> None:
         self._config, self._lane = config, lane
         self._limits, self._own = limits, own
-        self._blobs = Blobs(settings) if settings.keep_blobs else None
+        self._blobs = blobs
         self._workers = Workers(self._limits.max_worker_bytes)
 
     def _keep(self, quota: Quota, content: bytes) -> str | None:
@@ -103,11 +107,11 @@ class Extractor:
 
 @asynccontextmanager
 async def open_steps(
-    profile: Profile, settings: Settings, limits: Limits, own: ExtractorSettings
+    profile: Profile, blobs: Blobs | None, limits: Limits, own: ExtractorSettings
 ) -> AsyncIterator[dict[str, Step[Any]]]:
     with (
-        closing(Extractor(profile.config, settings, limits, own, Lane(fast=True))) as fast,
-        closing(Extractor(profile.config, settings, limits, own, Lane(fast=False))) as slow,
+        closing(Extractor(profile.config, blobs, limits, own, Lane(fast=True))) as fast,
+        closing(Extractor(profile.config, blobs, limits, own, Lane(fast=False))) as slow,
     ):
         yield {
             "extract": Step(fast.extract, fast.rescue),

@@ -1,15 +1,14 @@
-"""Keeps each approval's delivery result in Redis for good, without text or addresses."""
+"""Keeps each approval's delivery result for good, without text or addresses."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from triage_schemas.delivery import Delivery
-from triage_shared.journal.journal import Journal
 from triage_shared.kafka.bus import BusError
 from triage_shared.kafka.runtime import Runtime
 from triage_shared.runtime.arrivals import digest
-from triage_shared.runtime.redis_client import UNAVAILABLE
+from triage_shared.runtime.key_values import KeyValues, StoreUnavailableError
 
 Result = TypeVar("Result")
 
@@ -21,22 +20,21 @@ def _key(approval_id: str) -> str:
 
 
 class DeliveryStore:
-    """Each call returns once the journal has its change, so a result survives the loss of Redis.
+    """Each call returns only once its change can no longer be lost.
 
     A call waits out an outage, because repeating the batch would lose a reply's result.
     """
 
-    def __init__(self, journal: Journal, runtime: Runtime) -> None:
-        self._journal, self._changes = journal, journal.changes
-        self._runtime = runtime
+    def __init__(self, store: KeyValues, runtime: Runtime) -> None:
+        self._store, self._runtime = store, runtime
 
     async def _retry(self, command: Callable[[], Awaitable[Result]]) -> Result:
         """Runs the command until it succeeds, so it must be safe to repeat."""
         while True:
             try:
-                async with self._journal.durable():
+                async with self._store.durable():
                     answer = await command()
-            except (BusError, *UNAVAILABLE) as error:
+            except (BusError, StoreUnavailableError) as error:
                 if self._runtime.stopping.is_set():
                     raise
                 self._runtime.health.problem("redis", f"replies wait: {error}")
@@ -47,7 +45,7 @@ class DeliveryStore:
                 return answer
 
     async def get(self, approval_id: str) -> Delivery | None:
-        stored = await self._retry(lambda: self._changes.read(_key(approval_id)))
+        stored = await self._retry(lambda: self._store.get(_key(approval_id)))
         return Delivery.model_validate_json(stored) if stored else None
 
     async def claim(self, delivery: Delivery) -> Delivery:
@@ -55,17 +53,17 @@ class DeliveryStore:
         key, value = _key(delivery.approval_id), delivery.model_dump_json().encode()
 
         async def attempt() -> bytes:
-            while not (existing := await self._changes.read(key)):
-                if await self._changes.commit([("SET", key, (value,))], {key: None}):
+            while not (existing := await self._store.get(key)):
+                if await self._store.swap(key, None, value):
                     return value
             return existing
 
         return Delivery.model_validate_json(await self._retry(attempt))
 
     async def save(self, delivery: Delivery) -> None:
-        key, value = _key(delivery.approval_id), delivery.model_dump_json()
-        await self._retry(lambda: self._changes.commit([("SET", key, (value,))]))
+        key, value = _key(delivery.approval_id), delivery.model_dump_json().encode()
+        await self._retry(lambda: self._store.put(key, value))
 
     async def release(self, delivery: Delivery) -> None:
         key, value = _key(delivery.approval_id), delivery.model_dump_json().encode()
-        await self._retry(lambda: self._changes.commit([("DEL", key, ())], {key: value}))
+        await self._retry(lambda: self._store.swap(key, value, None))

@@ -11,7 +11,7 @@ import structlog
 
 from triage_gateway.channels.mail.signatures import DkimVerifier
 from triage_gateway.channels.mail.unverified import mark_unverified
-from triage_gateway.metrics import Door, count
+from triage_gateway.metrics import count
 from triage_gateway.settings import GatewaySettings
 from triage_schemas import topics
 from triage_schemas.inbound import Arrival
@@ -58,7 +58,7 @@ class Intake:
 
     async def take(
         self,
-        door: Door,
+        door: str,
         content: bytes,
         *,
         trusted: bool,

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager, suppress
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from triage_schemas import topics
@@ -23,7 +23,9 @@ def _rescue(ticket: Ticket, reason: Reason) -> Output:
 
 
 @asynccontextmanager
-async def open_steps(profile: Profile, tools: ToolSettings) -> AsyncIterator[dict[str, Step[Any]]]:
+async def open_steps(
+    profile: Profile, tools: ToolSettings, caller: Caller
+) -> AsyncIterator[dict[str, Step[Any]]]:
     transport = tools.transport(profile.config)
     profile.reject(server_problems(profile, tools))
 
@@ -34,9 +36,8 @@ async def open_steps(profile: Profile, tools: ToolSettings) -> AsyncIterator[dic
 
         return Step(run, _rescue, prepare=caller.prepare)
 
-    async with aclosing(Caller(profile, tools)) as caller:
-        if transport == "stdio":
-            # If it fails, each ticket's receipt will say why.
-            with suppress(TimeoutError, ToolFailureError):
-                await asyncio.wait_for(caller.connection.client(), tools.mcp_patience)
-        yield {"lookup": step(urgent=False), "lookup-urgent": step(urgent=True)}
+    if transport == "stdio":
+        # If it fails, each ticket's receipt will say why.
+        with suppress(TimeoutError, ToolFailureError):
+            await asyncio.wait_for(caller.connection.client(), tools.mcp_patience)
+    yield {"lookup": step(urgent=False), "lookup-urgent": step(urgent=True)}

@@ -56,11 +56,12 @@ class Bus:
         new_broker: Callable[[], KafkaBroker],
         settings: Settings,
         kafka: KafkaSettings,
+        blobs: Blobs,
     ) -> None:
         self._broker = self._producer = broker
         self._new_broker, self._reconnecting = new_broker, asyncio.Lock()
         self._failed_producer: KafkaBroker | None = None
-        self.blobs = Blobs(settings)
+        self.blobs = blobs
         self.prefix = settings.topic_prefix
         self.settings = kafka
 

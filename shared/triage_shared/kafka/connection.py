@@ -14,6 +14,7 @@ from triage_shared.kafka.bus import Bus, BusError, close
 from triage_shared.kafka.layout import LASTING, TOPICS
 from triage_shared.kafka.settings import KafkaSettings
 from triage_shared.patches import tolerate_any_header_name
+from triage_shared.runtime.blobs import Blobs
 from triage_shared.runtime.settings import Settings
 
 
@@ -21,6 +22,7 @@ from triage_shared.runtime.settings import Settings
 async def open_bus(
     settings: Settings,
     kafka: KafkaSettings,
+    blobs: Blobs,
     *,
     client: str = "triage",
     patient: bool = False,
@@ -30,7 +32,7 @@ async def open_bus(
     give_up = time.monotonic() + patient * kafka.kafka_deadline_seconds
     while True:
         broker = _broker(kafka, client)
-        bus = Bus(broker, partial(_broker, kafka, client), settings, kafka)
+        bus = Bus(broker, partial(_broker, kafka, client), settings, kafka, blobs)
         try:
             try:
                 await _connect(broker, bus)

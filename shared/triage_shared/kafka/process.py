@@ -4,13 +4,14 @@ import asyncio
 import signal
 import sys
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
 
 import structlog
 
 from triage_shared.errors import UserError
 from triage_shared.kafka.background import expire_blobs, watch_blobs, watch_gaps
-from triage_shared.kafka.runtime import Runtime, open_runtime
-from triage_shared.kafka.settings import KafkaSettings
+from triage_shared.kafka.bus import Bus
+from triage_shared.kafka.runtime import Runtime
 from triage_shared.runtime.settings import Settings
 from triage_shared.telemetry.endpoint import serve_endpoint
 from triage_shared.telemetry.health import STARTING, Health, exit_after
@@ -30,8 +31,8 @@ _EXIT_SECONDS = 20
 def run_service(
     service: str,
     settings: Settings,
-    kafka: KafkaSettings,
     telemetry: TelemetrySettings,
+    connecting: AbstractAsyncContextManager[Bus],
     serve: Serve,
 ) -> int:
     """Run until SIGTERM or SIGINT, and return the exit status.
@@ -50,7 +51,7 @@ def run_service(
     ):
         log.info("listening", metrics=f"http://{address}/metrics")
         try:
-            asyncio.run(_run(service, settings, kafka, health, serve))
+            asyncio.run(_run(service, connecting, health, serve))
         except Exception as error:
             if STARTING in health.problems() and not isinstance(error, ExceptionGroup):
                 raise
@@ -61,12 +62,13 @@ def run_service(
 
 
 async def _run(
-    service: str, settings: Settings, kafka: KafkaSettings, health: Health, serve: Serve
+    service: str, connecting: AbstractAsyncContextManager[Bus], health: Health, serve: Serve
 ) -> None:
     signals = (signal.SIGTERM, signal.SIGINT)
     loop = asyncio.get_running_loop()
     try:
-        async with open_runtime(settings, service, kafka, health) as runtime:
+        async with connecting as bus:
+            runtime = Runtime(bus, health, asyncio.Event(), asyncio.Lock())
 
             def drain() -> None:
                 log.info("draining")

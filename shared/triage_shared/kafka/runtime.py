@@ -1,16 +1,11 @@
 """What a service is given to run on: the bus, its health and the signal to stop."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Sequence
 
 from triage_shared.kafka.bus import BusError
-from triage_shared.kafka.connection import open_bus
 from triage_shared.kafka.member import Member
-from triage_shared.kafka.settings import KafkaSettings
 from triage_shared.kafka.worker import Handler, Job, WorkerContext
-from triage_shared.runtime.settings import Settings
-from triage_shared.telemetry.health import Health
 
 
 class Runtime(WorkerContext):
@@ -36,11 +31,3 @@ class Runtime(WorkerContext):
                 raise
             # A task group would take it for a clean end, and run on without this consumer.
             raise BusError(f"a library cancelled the {group} consumer") from None
-
-
-@asynccontextmanager
-async def open_runtime(
-    settings: Settings, service: str, kafka: KafkaSettings, health: Health
-) -> AsyncIterator[Runtime]:
-    async with open_bus(settings, kafka, client=f"triage-{service}", patient=True) as bus:
-        yield Runtime(bus, health, asyncio.Event(), asyncio.Lock())

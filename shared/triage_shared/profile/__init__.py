@@ -14,8 +14,6 @@ from triage_shared.profile.references import References
 from triage_shared.profile.version import version_of
 from triage_shared.text.tables import column_key
 
-_STANDARD_REPLIES = Path(__file__).with_name("standard_replies.yaml")
-
 
 class ProfileError(UserError):
     def __init__(self, folder: Path, problems: list[str]) -> None:
@@ -76,9 +74,9 @@ def load_profile(folder: Path) -> Profile:
     problems: list[str] = []
     settings = Document(folder / "profile.yaml", Config, problems)
     wording = Document(folder / "replies.yaml", Replies, problems)
-    standard = Document(_STANDARD_REPLIES, Replies, problems).value
     policies = read_policies(folder, problems)
     config, replies = settings.value, wording.value
+    standard = Document(config.local.words.replies, Replies, problems).value if config else None
     examples: list[Example] = []
     if config:
         references = References(config, settings.dropped)

@@ -23,7 +23,7 @@ from triage_shared.profile.locales import Locale, decimal
 
 _AMOUNT = re.compile(r"-?\d+\.\d\d")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
-# The `money` and `date` filters find the current scope's locale here.
+# The `money`, `date` and `listed` filters find the current scope's locale here.
 _LOCALE: ContextVar[Locale] = ContextVar("locale")
 _NO_LOCALE = Locale()
 _LOOK_UP = "_item"
@@ -34,9 +34,9 @@ def money(value: Any, currency: str = "USD") -> str:
     return Locale(currency).money(value)
 
 
-def listed(values: Iterable[Any]) -> str:
+def listed(values: Iterable[Any], conjunction: str = "and") -> str:
     *rest, last = [str(value) for value in values] or [""]
-    return f"{', '.join(rest)} and {last}" if rest else last
+    return f"{', '.join(rest)} {conjunction} {last}" if rest else last
 
 
 def _where(rows: Iterable[Mapping[str, Any]], **wanted: Any) -> list[Mapping[str, Any]]:
@@ -113,7 +113,7 @@ _SANDBOX = _Sandbox(undefined=StrictUndefined, extensions=[_DecimalLiterals])
 _SANDBOX.filters.update(
     decimal=decimal,
     money=lambda value, currency=None: _LOCALE.get().money(value, currency),
-    listed=listed,
+    listed=lambda values: listed(values, _LOCALE.get().words.conjunction),
     where=_where,
     total=lambda rows, key="amount": sum((decimal(row[key]) for row in rows), Decimal("0.00")),
     date=lambda value: _LOCALE.get().written_date(value),
@@ -155,7 +155,7 @@ class _JinjaSource:
         own = {node.name for node in found if node.ctx != "load"}
         own |= {"loop"} if tree.find(nodes.For) else set()
         self.names = frozenset(node.name for node in found) - own
-        if any(node.name in ("money", "date") for node in tree.find_all(nodes.Filter)):
+        if any(node.name in ("money", "date", "listed") for node in tree.find_all(nodes.Filter)):
             self.names |= {"currency"}  # Otherwise `{{ 5 | money }}` would count as fixed text.
 
     def tree(self) -> nodes.Template:

@@ -1,4 +1,4 @@
-"""How a business writes money and dates, and when its days begin."""
+"""How a business writes money, dates and replies, and when its days begin."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +11,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import babel
 from babel.dates import format_date
 from babel.numbers import format_currency, format_decimal
+
+from triage_shared.profile.languages import ENGLISH, Language, reply_language
 
 _DEFAULT = "en_US"
 
@@ -65,6 +67,11 @@ class Locale:
     currency: str = "USD"
     name: str | None = None
     timezone: str | None = None
+    language: str = ENGLISH
+
+    @property
+    def words(self) -> Language:
+        return reply_language(self.language)
 
     @property
     def zone(self) -> tzinfo:

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 from tokenizers import Tokenizer
 
+from triage_shared.reader.session import open_session
 from triage_shared.reader.unigram import UnigramTokenizer
 from triage_shared.runtime.pacing import paced
 
@@ -82,11 +82,7 @@ class Encoder:
     def __init__(self, graph: Path, tokens: Tokens) -> None:
         # After each long text, more threads would spin for 0.1 s.
         threadpool_limits(1, "blas")
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        # The memory plan would be redone for every input length.
-        options.enable_mem_pattern = False
-        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self._session = open_session(graph)
         self.tokens = tokens
 
     def read(self, sentences: Sequence[str]) -> Encoding:

@@ -10,17 +10,15 @@ from triage_shared.errors import UserError
 from triage_shared.profile import Profile
 from triage_tools.caller import Caller
 from triage_tools.lookups import look_up
-from triage_tools.settings import ToolSettings
 
-_TIMEOUT_SECONDS = 1  # A reviewer is waiting, and can try again.
+PATIENCE_SECONDS = 1  # A reviewer is waiting, and can try again.
 
 
 class RecordReader:
-    """Reads the business's records. It connects at the first lookup."""
+    """Reads the business's records. The caller connects at the first lookup."""
 
-    def __init__(self, profile: Profile, tools: ToolSettings) -> None:
-        self._profile = profile
-        self._caller = Caller(profile, tools.model_copy(update={"mcp_patience": _TIMEOUT_SECONDS}))
+    def __init__(self, profile: Profile, caller: Caller) -> None:
+        self._profile, self._caller = profile, caller
 
     async def read(self, decision: Decision, also: Collection[str] = ()) -> tuple[Receipt, ...]:
         """Repeats the decision's lookups, and makes those in `also`.
@@ -40,6 +38,3 @@ class RecordReader:
                 "Try again in a moment."
             )
         return receipts
-
-    async def aclose(self) -> None:
-        await self._caller.aclose()

@@ -13,9 +13,9 @@ from pydantic import BaseModel
 from redis.asyncio import Redis
 
 from triage_desk.errors import RefusedError
-from triage_shared.journal.change_log import Argument, ChangeLog, Command
+from triage_desk.storage.journal.change_log import Argument, ChangeLog, Command
+from triage_desk.storage.redis_client import key_prefix, open_redis
 from triage_shared.runtime.blobs import Blobs
-from triage_shared.runtime.redis_client import key_prefix, open_redis
 from triage_shared.runtime.settings import Settings
 
 if TYPE_CHECKING:
@@ -158,6 +158,6 @@ class Change:
 
 
 @asynccontextmanager
-async def open_store(settings: Settings) -> AsyncIterator[Store]:
+async def open_store(settings: Settings, blobs: Blobs) -> AsyncIterator[Store]:
     async with open_redis(settings, text=False) as redis:
-        yield Store(redis, key_prefix(settings, "desk"), Blobs(settings))
+        yield Store(redis, key_prefix(settings, "desk"), blobs)

@@ -6,7 +6,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from triage_desk.storage.errors import BEHIND_MESSAGE, UNAVAILABLE, StoreBehindError
-from triage_desk.storage.journal import StoreJournal
+from triage_desk.storage.store_journal import StoreJournal
 
 _UNSURE = "The desk lost its store while saving this. Look again before you repeat it."
 

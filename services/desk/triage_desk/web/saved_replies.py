@@ -13,7 +13,7 @@ _LIMIT, _LONGEST_NAME, _LONGEST_TEXT = 200, 80, 5000
 
 async def for_ticket(desk: DeskContext, ticket: DeskTicket) -> dict[str, str]:
     """Returns each saved reply, with this customer's name filled in."""
-    name = ticket.customer_name.partition(" ")[0] or "there"
+    name = ticket.customer_name.partition(" ")[0] or desk.profile.config.local.words.unnamed
     saved = await storage.saved_replies.read_all(desk.store)
     return {title: text.replace("{first_name}", name) for title, text in saved.items()}
 

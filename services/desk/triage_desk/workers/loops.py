@@ -49,7 +49,9 @@ async def _repeat(
             await asyncio.wait_for(runtime.stopping.wait(), pause)
 
 
-async def run_workers(desk: DeskContext, runtime: Runtime, pager: Pager) -> None:
+async def run_workers(
+    desk: DeskContext, runtime: Runtime, pager: Pager, client: httpx2.AsyncClient
+) -> None:
     store, lease = desk.store, Lease(desk.store)
 
     async def publish(records: Sequence[Record]) -> None:
@@ -71,7 +73,7 @@ async def run_workers(desk: DeskContext, runtime: Runtime, pager: Pager) -> None
         await erasure.expire(desk)
         await insights.review_signals(store)
 
-    async with httpx2.AsyncClient() as client, asyncio.TaskGroup() as tasks:
+    async with asyncio.TaskGroup() as tasks:
         for name, seconds, job in (
             ("relay", 0.1, relay),
             ("webhook", 0.25, lambda: webhook.run_webhook(desk, client)),

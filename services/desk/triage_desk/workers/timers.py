@@ -64,7 +64,8 @@ async def _fire(uow: UnitOfWork, read_until: float) -> None:
 
 def _draft_reminder(uow: UnitOfWork) -> None:
     """Drafts a reminder, which a person must approve like any other draft."""
-    last, line = uow.ticket.sent[-1].draft, uow.desk.profile.config.desk.reminder
+    last, config = uow.ticket.sent[-1].draft, uow.desk.profile.config
+    line = config.local.words.reminder if config.desk.reminder is None else config.desk.reminder
     greeting, gap, rest = last.text.partition("\n\n")
     text = f"{greeting}\n\n{line}\n\n{rest}" if gap else f"{line}\n\n{last.text}"
     uow.offer(PendingReply(draft=last.model_copy(update={"text": text}), then="wait"))

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Protocol
 
-from triage_schemas.delivery import Outbound, Via
+from triage_schemas.delivery import Outbound
 
 # This sends the reply, which cannot be undone. It returns a note for the reviewer.
 Send = Callable[[], Awaitable[str]]
@@ -28,7 +28,7 @@ class AnswerLostError(Exception):
 
 class Channel(Protocol):
     @property
-    def via(self) -> Via: ...
+    def via(self) -> str: ...
 
     async def run(self) -> None:
         """Polls for tickets until the service stops. A failure shows in readiness."""

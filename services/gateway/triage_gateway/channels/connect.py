@@ -1,26 +1,29 @@
 """Finds the help desk connectors, and opens those that are configured.
 
-A connector is a package beside this file. It implements `HelpDesk`, and gives its subclass of
-`ConnectorSettings` the name `SETTINGS`.
+A connector is any package beside this file that has `SETTINGS`, a subclass of `ConnectorSettings`.
+The package's name is the help desk's name.
 """
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from importlib import import_module
+from pkgutil import iter_modules
 
+from triage_gateway import channels
 from triage_gateway.channels.help_desk.model import HelpDesk
 from triage_gateway.channels.help_desk.settings import ConnectorSettings, HelpDeskSettings
-from triage_schemas.help_desk import HELP_DESKS, HelpDeskName
 
 
-def connector_settings_types() -> list[type[ConnectorSettings]]:
-    return [import_module(f"{__package__}.{name}").SETTINGS for name in HELP_DESKS]
+def connectors_by_name() -> dict[str, type[ConnectorSettings]]:
+    names = [found.name for found in iter_modules(channels.__path__) if found.ispkg]
+    packages = {name: import_module(f"{channels.__name__}.{name}") for name in names}
+    return {name: one.SETTINGS for name, one in packages.items() if hasattr(one, "SETTINGS")}
 
 
 @asynccontextmanager
 async def open_help_desks(
     options: HelpDeskSettings, connectors: Sequence[ConnectorSettings], *, wait_out_limits: bool
-) -> AsyncIterator[dict[HelpDeskName, HelpDesk]]:
+) -> AsyncIterator[dict[str, HelpDesk]]:
     """With `wait_out_limits`, the clients sleep through a rate limit, however long it lasts."""
     desks = {}
     async with AsyncExitStack() as stack:

@@ -6,7 +6,7 @@ import logging
 import re
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from typing import TypeVar
 
 import httpx2
@@ -18,7 +18,7 @@ from triage_shared.reader.llm.excerpt import PromptText
 from triage_shared.reader.llm.masking import mask
 from triage_shared.reader.llm.metrics import CALLS, TOKENS
 from triage_shared.reader.llm.settings import LlmSettings, Purpose
-from triage_shared.runtime.settings import Settings
+from triage_shared.runtime.key_values import CallCounter
 
 Shape = TypeVar("Shape", bound=BaseModel)
 Result = TypeVar("Result")
@@ -216,7 +216,7 @@ def _parse(body: bytes, shape: type[Shape]) -> Shape:
 
 @asynccontextmanager
 async def connect(
-    settings: Settings, options: LlmSettings, purpose: Purpose
+    options: LlmSettings, purpose: Purpose, counter: CallCounter
 ) -> AsyncIterator[LanguageModel]:
     client = openai.AsyncOpenAI(
         base_url=str(options.llm_url),
@@ -224,6 +224,5 @@ async def connect(
         max_retries=0,  # A retry would not count against the daily limit.
         http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False),
     )
-    async with client, AsyncExitStack() as stack:
-        budget = DailyLimit(settings, options.llm_daily_limit, stack)
-        yield LanguageModel(client, budget, options, purpose)
+    async with client:
+        yield LanguageModel(client, DailyLimit(counter, options.llm_daily_limit), options, purpose)

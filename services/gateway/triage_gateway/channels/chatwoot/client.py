@@ -24,7 +24,6 @@ from triage_gateway.channels.help_desk.model import (
 from triage_gateway.channels.help_desk.text import as_markdown
 from triage_schemas.base import PRIORITIES
 from triage_schemas.delivery import Outbound
-from triage_schemas.help_desk import HelpDeskName
 
 _PRIORITIES = dict(zip(("low", "medium", "high", "urgent"), PRIORITIES, strict=True))
 _INCOMING, _OUTGOING = 0, 1
@@ -40,7 +39,7 @@ class _ChatwootApi(HelpDeskApi):
 
 
 class Chatwoot:
-    name: HelpDeskName = "chatwoot"
+    name = "chatwoot"
 
     def __init__(
         self, url: str, token: str, account: int | None, timeout: float, wait_out_limits: bool

@@ -15,9 +15,9 @@ from triage_gateway.channels.help_desk.api import HelpDeskError, RejectedError
 from triage_gateway.channels.help_desk.model import HelpDesk, HelpDeskTicket
 from triage_gateway.channels.help_desk.state import HelpDeskState, TicketProgress
 from triage_gateway.channels.help_desk.text import alphanumerics
-from triage_schemas.delivery import Outbound, Via
+from triage_schemas.delivery import Outbound
 from triage_schemas.help_desk import origin_of
-from triage_shared.runtime.redis_client import UNAVAILABLE
+from triage_shared.runtime.key_values import StoreUnavailableError
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class HelpDeskChannel:
     stopping: asyncio.Event
 
     @property
-    def via(self) -> Via:
+    def via(self) -> str:
         return self.desk.name
 
     async def run(self) -> None:
@@ -52,7 +52,7 @@ class HelpDeskChannel:
             conversation = await self.desk.conversation(origin.number)
             await self._require_unchanged(conversation, reply)
             await self.state.record_own_reply(conversation.id, reply.text)
-        except (HelpDeskError, *UNAVAILABLE) as error:
+        except (HelpDeskError, StoreUnavailableError) as error:
             raise _not_sent(error) from None
 
         async def send() -> str:

@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple, Protocol
 from triage_gateway.channels.help_desk.api import HelpDeskApi
 from triage_schemas.base import Priority
 from triage_schemas.delivery import Outbound
-from triage_schemas.help_desk import HelpDeskName
 
 # How far the help desk believes that a message is from its author. `typed` is an address that
 # someone only entered, and `unknown` is mail on which the help desk gives no verdict.
@@ -83,7 +82,7 @@ class PublishedArticle(NamedTuple):
 class HelpDesk(Protocol):
     """A help desk's client. Every call may raise `HelpDeskError`."""
 
-    name: HelpDeskName
+    name: str
     api: HelpDeskApi
 
     async def changes(self, cursor: str | None, since: datetime) -> ChangePage:

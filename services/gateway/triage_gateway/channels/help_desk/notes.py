@@ -17,10 +17,10 @@ from triage_gateway.channels.help_desk.state import HelpDeskState, OwnLabels
 from triage_gateway.channels.help_desk.text import alphanumerics
 from triage_gateway.metrics import NOTES
 from triage_schemas import topics
-from triage_schemas.help_desk import HelpDeskName, Note, origin_of
+from triage_schemas.help_desk import Note, origin_of
 from triage_shared.kafka.runtime import Runtime
+from triage_shared.runtime.key_values import StoreUnavailableError
 from triage_shared.runtime.records import Record
-from triage_shared.runtime.redis_client import UNAVAILABLE
 from triage_shared.telemetry.logs import ids_of
 from triage_shared.text.tables import column_key
 
@@ -122,12 +122,12 @@ def _labels_to_set(
 
 @dataclass(frozen=True)
 class NoteConsumer:
-    writers: Mapping[HelpDeskName, NoteWriter]
+    writers: Mapping[str, NoteWriter]
     runtime: Runtime
 
     async def run(self) -> None:
         """While a help desk is unavailable, notes wait on their topic."""
-        retry_on = (HelpDeskDownError, *UNAVAILABLE)
+        retry_on = (HelpDeskDownError, StoreUnavailableError)
         await self.runtime.consume(
             GROUP, [topics.NOTES], self._handle, retry_on=retry_on, max_records=32
         )

@@ -25,8 +25,8 @@ from triage_schemas.inbound import InboundAttachment, InboundTicket
 from triage_shared.kafka.bus import BusError
 from triage_shared.kafka.codec import record_of
 from triage_shared.kafka.runtime import Runtime
+from triage_shared.runtime.key_values import StoreUnavailableError
 from triage_shared.runtime.limits import Limits
-from triage_shared.runtime.redis_client import UNAVAILABLE
 
 _AT_ONCE = 4
 # After this many tries, a ticket goes on without a file that cannot be downloaded.
@@ -69,7 +69,7 @@ class TicketPoller:
                 turn = await self.state.claim_poll(self.options.help_desk_poll_seconds)
                 if turn or {part, f"{part}-start"} & health.problems().keys():
                     await self._poll()
-            except (HelpDeskError, NotStoredError, BusError, *UNAVAILABLE) as error:
+            except (HelpDeskError, NotStoredError, BusError, StoreUnavailableError) as error:
                 health.problem(part, str(error))
                 health.clear(f"{part}-start")
             await asyncio.sleep(self.options.help_desk_poll_seconds)
@@ -110,7 +110,7 @@ class TicketPoller:
             conversation = await self.desk.conversation(changed.id)
             await self._take(conversation, progress, began, last_try=tries >= _TRIES_FOR_FILES)
             await self.state.save(progress.model_copy(update={"stamp": changed.stamp}), changed.id)
-        except (HelpDeskDownError, NotStoredError, BusError, *UNAVAILABLE):
+        except (HelpDeskDownError, NotStoredError, BusError, StoreUnavailableError):
             raise
         except Exception as error:
             if not (isinstance(error, RejectedError) and error.status == 404):  # It was deleted.

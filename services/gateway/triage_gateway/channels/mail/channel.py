@@ -13,10 +13,10 @@ from triage_gateway.channels.mail.smtp_in import SmtpHandler, open_smtp
 from triage_gateway.channels.mail.transports import Maildir, SmtpRelay
 from triage_gateway.intake import Intake
 from triage_gateway.settings import GatewaySettings
-from triage_schemas.delivery import Outbound, Via
-from triage_shared.journal.change_log import ChangeLog
+from triage_schemas.delivery import Outbound
 from triage_shared.kafka.runtime import Runtime
 from triage_shared.profile.model import Config
+from triage_shared.runtime.key_values import KeyValues
 from triage_shared.runtime.limits import Limits
 from triage_shared.runtime.settings import Settings
 
@@ -30,7 +30,7 @@ class MailChannel:
     poller: ImapPoller | None
 
     @property
-    def via(self) -> Via:
+    def via(self) -> str:
         return self.transport.via
 
     async def run(self) -> None:
@@ -50,7 +50,7 @@ async def open_mail(
     options: GatewaySettings,
     limits: Limits,
     intake: Intake,
-    changes: ChangeLog,
+    store: KeyValues,
     runtime: Runtime,
 ) -> AsyncIterator[MailChannel]:
     """Opens the channel, and listens for SMTP until it is closed."""
@@ -60,7 +60,7 @@ async def open_mail(
         log.warning("The profile has no mail.addresses: SMTP takes nothing, and mail is not sent.")
     if mail.auth_host and not options.trusted_sources:
         log.warning("TRIAGE_TRUSTED_SOURCES is unset, so only DKIM verifies a sender.")
-    poller = ImapPoller(intake, changes, options, runtime) if options.imap_host else None
+    poller = ImapPoller(intake, store, options, runtime) if options.imap_host else None
     async with AsyncExitStack() as stack:
         if options.smtp_protocol != "off":
             handler = SmtpHandler(intake, mail.addresses, options, limits.max_message_bytes)

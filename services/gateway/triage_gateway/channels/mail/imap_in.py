@@ -1,6 +1,6 @@
 """Polls a mailbox and changes nothing in it, so people may go on reading it.
 
-Progress is kept in Redis, and moves past a message only once Kafka has it.
+The stored progress moves past a message only once Kafka has it.
 """
 
 import asyncio
@@ -19,10 +19,9 @@ from triage_gateway.channels.mail.imap_seen import SeenMessages
 from triage_gateway.intake import Intake, NotStoredError
 from triage_gateway.settings import GatewaySettings
 from triage_shared.errors import UndecodableError
-from triage_shared.journal.change_log import ChangeLog
 from triage_shared.kafka.runtime import Runtime
 from triage_shared.runtime.arrivals import digest
-from triage_shared.runtime.redis_client import UNAVAILABLE
+from triage_shared.runtime.key_values import KeyValues, StoreUnavailableError
 
 log = structlog.get_logger()
 
@@ -42,10 +41,10 @@ class ImapProgress(BaseModel):
 
 class ImapPoller:
     def __init__(
-        self, intake: Intake, changes: ChangeLog, options: GatewaySettings, runtime: Runtime
+        self, intake: Intake, store: KeyValues, options: GatewaySettings, runtime: Runtime
     ) -> None:
         self._intake = intake
-        self._changes = changes
+        self._store = store
         self._options = options
         self._tls = options.client_tls()
         self._runtime = runtime
@@ -53,7 +52,7 @@ class ImapPoller:
         self._failed: set[int] = set()
         place = f"{options.imap_host}/{options.imap_username}/{options.imap_folder}"
         self._progress_key = f"imap:{digest(place.encode())}"
-        self._seen = SeenMessages(changes, digest(place.encode())[:6])
+        self._seen = SeenMessages(store, digest(place.encode())[:6])
         self._prune_at = 0.0
 
     async def run(self) -> None:
@@ -62,7 +61,7 @@ class ImapPoller:
         while not self._runtime.stopping.is_set():
             try:
                 await self._poll()
-            except (NotStoredError, *UNAVAILABLE, *IMAP_ERRORS) as error:
+            except (NotStoredError, StoreUnavailableError, *IMAP_ERRORS) as error:
                 self._runtime.health.problem("imap", _explain(error))
                 self._disconnect()
             with suppress(TimeoutError):
@@ -142,7 +141,7 @@ class ImapPoller:
         A first poll skips read mail. A restart skips only the read mail from before the first poll.
         """
         validity = await asyncio.to_thread(mailbox.examine)
-        stored = await self._changes.read(self._progress_key)
+        stored = await self._store.get(self._progress_key)
         before = ImapProgress.model_validate_json(stored) if stored else None
         if before and before.validity == validity:
             return before
@@ -157,8 +156,8 @@ class ImapPoller:
     async def _save(self, progress: ImapProgress) -> None:
         value = progress.model_dump_json().encode()
         # An idle poll must not write to the journal.
-        if value != await self._changes.read(self._progress_key):
-            await self._changes.commit([("SET", self._progress_key, (value,))])
+        if value != await self._store.get(self._progress_key):
+            await self._store.put(self._progress_key, value)
 
     async def _take(self, validity: int, messages: dict[int, Fetched]) -> None:
         """Publishes the new messages and records those that Kafka has. Raises if any failed."""
@@ -187,6 +186,6 @@ def _explain(error: Exception) -> str:
     """A mail server's own words may hold an address, so they are left out."""
     if isinstance(error, MailboxFolderSelectError):
         return "the server cannot open TRIAGE_IMAP_FOLDER"
-    if isinstance(error, (OSError, NotStoredError, *UNAVAILABLE)):
+    if isinstance(error, (OSError, NotStoredError, StoreUnavailableError)):
         return f"cannot poll: {error}"
     return f"the server refused a command or hung up ({type(error).__name__})"

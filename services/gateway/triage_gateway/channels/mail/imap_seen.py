@@ -3,25 +3,23 @@
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta
 
-from triage_shared.journal.change_log import ChangeLog, Command
+from triage_shared.runtime.key_values import KeyValues
 
-# A hash from each message's digest to `mailbox:UIDVALIDITY:UID`, or to `gone:DATE` once the
+# This maps each message's digest to `mailbox:UIDVALIDITY:UID`, or to `gone:DATE` once the
 # message has left the folder.
 _KEY = "imap-seen"
 _KEY_BEFORE_0_4 = "imap-taken"  # This set of digests is still read, and no longer written.
 _GONE = "gone"
 _GRACE = timedelta(days=30)  # A folder that is being restored may lack its messages for a while.
-_PAGE = 500
 
 
 class SeenMessages:
-    def __init__(self, changes: ChangeLog, mailbox_id: str) -> None:
-        self._changes, self._mailbox_id = changes, mailbox_id
+    def __init__(self, store: KeyValues, mailbox_id: str) -> None:
+        self._store, self._mailbox_id = store, mailbox_id
 
     async def unseen(self, digests: Sequence[str]) -> list[str]:
-        redis, prefix = self._changes.redis, self._changes.prefix
-        seen = await redis.hmget(prefix + _KEY, list(digests))
-        seen_earlier = await redis.smismember(prefix + _KEY_BEFORE_0_4, list(digests))
+        seen = await self._store.get_fields(_KEY, digests)
+        seen_earlier = await self._store.has_members(_KEY_BEFORE_0_4, digests)
         return [
             digest
             for digest, *found in zip(digests, seen, seen_earlier, strict=True)
@@ -30,28 +28,22 @@ class SeenMessages:
 
     async def add(self, validity: int, uids: Mapping[str, int]) -> None:
         """Records where each message is now. `uids` maps a digest to its UID."""
-        if places := {key: f"{self._mailbox_id}:{validity}:{uid}" for key, uid in uids.items()}:
-            await self._changes.commit([_set(places)])
+        places = {key: f"{self._mailbox_id}:{validity}:{uid}" for key, uid in uids.items()}
+        await self._store.put_fields(_KEY, places)
 
     async def prune(self, is_in_folder: Callable[[int, int], bool]) -> None:
         """Forgets the messages that left the folder more than 30 days ago.
 
         `is_in_folder` takes a UIDVALIDITY and a UID.
         """
-        today, changes = datetime.now(UTC).date(), self._changes
+        today = datetime.now(UTC).date()
         left: list[str] = []
         expired: list[str] = []
-        async for digest, value in changes.redis.hscan_iter(changes.prefix + _KEY, count=_PAGE):
-            place, *details = value.decode().split(":")
+        async for digest, value in self._store.fields(_KEY):
+            place, *details = value.split(":")
             if place == _GONE and today - date.fromisoformat(details[0]) > _GRACE:
-                expired.append(digest.decode())
+                expired.append(digest)
             elif place == self._mailbox_id and not is_in_folder(*map(int, details)):
-                left.append(digest.decode())
-        for at in range(0, len(left), _PAGE):
-            await changes.commit([_set(dict.fromkeys(left[at : at + _PAGE], f"{_GONE}:{today}"))])
-        for at in range(0, len(expired), _PAGE):
-            await changes.commit([("HDEL", _KEY, tuple(expired[at : at + _PAGE]))])
-
-
-def _set(fields: Mapping[str, str]) -> Command:
-    return "HSET", _KEY, tuple(part for field in fields.items() for part in field)
+                left.append(digest)
+        await self._store.put_fields(_KEY, dict.fromkeys(left, f"{_GONE}:{today}"))
+        await self._store.delete_fields(_KEY, expired)

@@ -25,7 +25,6 @@ from triage_gateway.channels.zendesk import responses
 from triage_gateway.channels.zendesk.transcripts import visitor_words
 from triage_schemas.base import PRIORITIES
 from triage_schemas.delivery import Outbound
-from triage_schemas.help_desk import HelpDeskName
 
 # These are a comment's flags. Any other flag means that Zendesk doubts the author.
 _NOT_SIGNED_IN, _ON_BEHALF = 3, 11
@@ -34,7 +33,7 @@ _CHAT_CHANNELS = ("chat", "chat_transcript")
 
 
 class Zendesk:
-    name: HelpDeskName = "zendesk"
+    name = "zendesk"
 
     def __init__(
         self, url: str, token: str, email: str | None, timeout: float, wait_out_limits: bool

@@ -7,12 +7,12 @@ from contextlib import asynccontextmanager, suppress
 
 import structlog
 
-from triage_shared.journal import scripts
-from triage_shared.journal.change_log import ChangeLog
-from triage_shared.journal.entries import BEGIN, END, JournalTopic, open_topic
+from triage_desk.storage.journal import scripts
+from triage_desk.storage.journal.change_log import ChangeLog
+from triage_desk.storage.journal.entries import BEGIN, END, JournalTopic, open_topic
+from triage_desk.storage.redis_client import UNAVAILABLE, RedisBehindError, RefusingError
 from triage_shared.kafka.bus import Bus, BusError
 from triage_shared.kafka.worker import WorkerContext
-from triage_shared.runtime.redis_client import UNAVAILABLE, RedisBehindError, RefusingError
 
 log = structlog.get_logger()
 

@@ -10,9 +10,9 @@ from typing import NamedTuple, cast
 
 from redis.asyncio import Redis
 
-from triage_shared.journal import scripts
-from triage_shared.journal.entries import CHANGE, Entry
-from triage_shared.runtime.redis_client import RedisBehindError
+from triage_desk.storage.journal import scripts
+from triage_desk.storage.journal.entries import CHANGE, Entry
+from triage_desk.storage.redis_client import RedisBehindError
 
 Argument = str | bytes | int | float
 # A command is its name, its one key, and its other arguments.

@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractContextManager, asynccontextmanager, suppress
 
+from triage_desk.storage.journal.journal import Journal, open_journal
 from triage_desk.storage.store import Store
 from triage_schemas import topics
-from triage_shared.journal.journal import Journal, open_journal
-from triage_shared.kafka.bus import BusError
+from triage_shared.kafka.bus import Bus, BusError
 from triage_shared.kafka.runtime import Runtime
 
 # Reviewers can work while Kafka is down. Nothing is sent or paid until the journal has the change.
@@ -44,3 +44,12 @@ async def open_store_journal(store: Store, runtime: Runtime) -> AsyncIterator[St
         store.durable = journal.durable
         await journal.check(runtime)
         yield StoreJournal(journal, runtime)
+
+
+@asynccontextmanager
+async def journaled(store: Store, bus: Bus) -> AsyncIterator[None]:
+    """Lets a command make durable changes. Raises `StoreBehindError` if the store lost some."""
+    async with open_journal(bus, topics.DESK_JOURNAL, store.changes) as journal:
+        await journal.sync()
+        store.durable = journal.durable
+        yield

@@ -1,7 +1,7 @@
 """Opens Redis the same way for every service."""
 
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 from redis import exceptions
 from redis.asyncio import BlockingConnectionPool, Redis
@@ -42,15 +42,6 @@ UNAVAILABLE = (
 def key_prefix(settings: Settings, owner: str) -> str:
     """Returns the prefix of a service's keys: its hash tag and the stored format's version."""
     return f"{{{settings.topic_prefix}triage-{owner}}}:v1:"
-
-
-@contextmanager
-def store_failures_explained(advice: str = "") -> Iterator[None]:
-    """Turns any failure of Redis into a `UserError`, so that callers need not know the client."""
-    try:
-        yield
-    except exceptions.RedisError as error:
-        raise UserError(f"Redis failed{advice}: {error}") from None
 
 
 @asynccontextmanager

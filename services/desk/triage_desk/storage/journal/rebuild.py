@@ -2,12 +2,12 @@
 
 from collections.abc import AsyncIterator
 
+from triage_desk.storage.journal import scripts
+from triage_desk.storage.journal.change_log import ChangeLog, new_id
+from triage_desk.storage.journal.entries import BEGIN, END, Entry, JournalTopic
+from triage_desk.storage.journal.journal import Journal
+from triage_desk.storage.redis_client import RedisBehindError
 from triage_shared.errors import UserError
-from triage_shared.journal import scripts
-from triage_shared.journal.change_log import ChangeLog, new_id
-from triage_shared.journal.entries import BEGIN, END, Entry, JournalTopic
-from triage_shared.journal.journal import Journal
-from triage_shared.runtime.redis_client import RedisBehindError
 
 
 class _Chain:
