@@ -56,7 +56,7 @@ def _score(folder: Path, articles_path: str, questions_path: str) -> None:
 
 
 def _cost(folder: Path) -> None:
-    """Each article has six passages of the training text, made distinct by a product's number."""
+    """Prints the cost of 1,000 articles, each made of six passages of the training text."""
     centres = list(map(written_centre, sorted((CORPUS / "general" / "answers").glob("*.txt"))))
     chance = random.Random(0)
     articles = {

@@ -269,7 +269,7 @@ def show(name: str, times: list[float]) -> None:
 async def time_approvals(
     desk: DeskContext, client: httpx2.AsyncClient, decisions: list[Decision], requests: int
 ) -> None:
-    """Each approval reads its order again from the demo server, and is then undone."""
+    """Times approvals. Each reads its order again from the demo server, and is then undone."""
     refund = next(d for d in decisions if d.outcome == "drafted" and d.actions and d.sender_auth)
     ref = await take_decision(desk, refund)
     times, lookups = [], []

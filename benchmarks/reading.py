@@ -32,7 +32,7 @@ def _urgency(profile: str, groups: dict[str, list[Row]]) -> None:
 
 
 def _real_text(folder: Path) -> dict[str, list[Row]]:
-    """Only what the model was not trained on."""
+    """Returns groups of real texts that the model was not trained on."""
     reports = [
         row for row in read_rows(folder / "cpsc-incidents.jsonl") if row["label"] == "injury"
     ]
@@ -43,7 +43,7 @@ def _real_text(folder: Path) -> dict[str, list[Row]]:
     groups = {name: [r for r in rows if is_held_out(r["text"])] for name, rows in groups.items()}
     reviews = [r for r in read_rows(folder / "kitchen-reviews.jsonl") if r["label"] == "negative"]
     numbers = json.loads((SEALED / "review-labels.json").read_text())
-    odd = range(1, len(reviews), 2)  # the even ones were used to choose the thresholds
+    odd = range(1, len(reviews), 2)  # The even-numbered reviews were used to choose the thresholds.
     labelled = {*numbers["hazard"], *numbers["unclear"]}
     groups["hazards in real reviews"] = [reviews[n] for n in odd if n in numbers["hazard"]]
     groups["harmless real reviews"] = [reviews[n] for n in odd if n not in labelled]

@@ -33,7 +33,7 @@ def _ours(path: Path, profile: object = "store") -> list[object]:
 
 
 def _new_profile(folder: Path) -> Path:
-    """What `init` makes of 260 of the store's examples, with its policies as articles."""
+    """Runs `init` on 260 of the store's examples and its policies, and returns the new folder."""
     examples = random.Random(0).sample(open_profile("store").examples, 260)
     write_examples(folder / "past.csv", [{"text": x.text, "label": x.label} for x in examples])
     sources = ["--examples", folder / "past.csv", "--docs", CORPUS / "store" / "policies"]
@@ -46,7 +46,7 @@ def _baseline(path: Path) -> list[object]:
 
 
 async def _encoder_share(path: Path) -> float:
-    """The encoder's share of the CPU, in a run that is short enough to stay in this process."""
+    """Returns the encoder's share of the CPU in a run short enough to need no worker process."""
     spent: list[float] = []
     run = InferenceSession.run
 

@@ -21,12 +21,12 @@ _COMPOSE = ("docker", "compose", "--project-name", "triage-make")
 
 
 def uses_docker() -> bool:
-    """The first start decides this, because the data stays where it was written."""
+    """Returns whether the servers run in Docker. The first start decides, as the data stays put."""
     return _IN_DOCKER.exists() or (not (STATE / "kafka").exists() and docker_answers())
 
 
 def start_servers() -> dict[str, str]:
-    """Returns the settings that name them."""
+    """Starts Kafka and Redis, and returns the settings that point to them."""
     kafka = LocalKafka(STATE / "kafka", int(os.getenv("KAFKA_PORT") or 9092))
     redis = LocalRedis(STATE / "redis", int(os.getenv("REDIS_PORT") or 6379))
     if uses_docker():
@@ -53,7 +53,7 @@ def stop_services() -> None:
 
 
 def up(profile: str) -> None:
-    """Services that are running start afresh, so that a changed profile or setting counts."""
+    """Starts everything. Running services restart, so that a changed profile or setting applies."""
     subprocess.run([*TRIAGE, "profile", "check", profile], check=True)
     env = start_servers()
     subprocess.run([*TRIAGE, "rebuild", "--check"], env=os.environ | env, check=True)

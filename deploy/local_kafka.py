@@ -19,7 +19,8 @@ _JAVA = (
     "java",
     "-Xmx512m",
     "-XX:+UseSerialGC",
-    "-XX:TieredStopAtLevel=1",  # starts sooner, and leaves the cores to the services
+    # The broker starts sooner this way, and leaves the cores to the services.
+    "-XX:TieredStopAtLevel=1",
     "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
     "-Dorg.slf4j.simpleLogger.showDateTime=true",
     "-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info",
@@ -27,14 +28,14 @@ _JAVA = (
 
 
 def small_cluster(brokers: int) -> dict[str, str]:
-    """Properties for quick starts and quick group joins."""
+    """Returns the broker properties for quick starts and quick group joins."""
     return {
         "process.roles": "broker,controller",
         "controller.listener.names": "CONTROLLER",
         "auto.create.topics.enable": "false",
         "group.initial.rebalance.delay.ms": "0",
         "group.min.session.timeout.ms": "1000",
-        "offsets.retention.minutes": "525600",  # a stopped group keeps its place for a year
+        "offsets.retention.minutes": "525600",  # A stopped group keeps its place for a year.
         "offsets.topic.num.partitions": "3",
         "offsets.topic.replication.factor": str(brokers),
         "transaction.state.log.replication.factor": str(brokers),
@@ -46,7 +47,7 @@ def small_cluster(brokers: int) -> dict[str, str]:
 
 
 def jars() -> Path:
-    """The folder of the broker's jars, fetched on first use."""
+    """Returns the folder of the broker's jars, which are fetched on first use."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "triage"
     folder = cache / f"kafka-{hashlib.sha256(POM.read_bytes()).hexdigest()[:12]}"
     if not shutil.which("java") or not (folder.is_dir() or shutil.which("mvn")):
@@ -55,7 +56,7 @@ def jars() -> Path:
         cache.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=cache) as scratch:
             _run(["mvn", "-q", "-B", "-f", POM, _COPY_JARS, f"-DoutputDirectory={scratch}/jars"])
-            with suppress(OSError):  # another program fetched them first
+            with suppress(OSError):  # Another program may have fetched them first.
                 Path(scratch, "jars").rename(folder)
     return folder
 
@@ -73,7 +74,8 @@ class LocalKafka(Process):
     controller ports of the whole cluster, and this broker's is at index `node`.
     """
 
-    format_options: Sequence[str] = ()  # for a new broker's storage, such as `--add-scram`
+    # These options, such as `--add-scram`, are used to format a new broker's storage.
+    format_options: Sequence[str] = ()
 
     def __init__(
         self,
@@ -123,7 +125,7 @@ class LocalKafka(Process):
 
 
 def _escaped(text: str) -> str:
-    """Java reads a properties file as Latin-1, so a folder's other letters need escapes."""
+    """Escapes non-ASCII characters, because Java reads a properties file as Latin-1."""
     units = memoryview(text.encode("utf-16")[2:]).cast("H")
     return "".join(chr(unit) if unit < 128 else f"\\u{unit:04x}" for unit in units)
 
@@ -132,7 +134,7 @@ def _escaped(text: str) -> str:
 def local_cluster(
     folder: Path, size: int = 3, properties: Mapping[str, str] | None = None
 ) -> Iterator[list[LocalKafka]]:
-    """Running brokers, listed by node id."""
+    """Runs a cluster, and yields its brokers in order of node id."""
     voters = [free_port() for _ in range(size)]
     brokers = [
         LocalKafka(folder / f"kafka-{node}", properties=properties, node=node, voters=voters)

@@ -10,7 +10,7 @@ KEPT = 4
 
 
 def rotate(log: Path, largest: int = LARGEST_BYTES) -> None:
-    """Move its lines to `log.1`, and older ones up to `log.4`. The writer keeps its open file."""
+    """Moves the log's lines to `log.1`, and older ones up to `log.4`. The log stays open."""
     if log.stat().st_size <= largest:
         return
     older = [log.with_name(f"{log.name}.{number}") for number in range(KEPT, 0, -1)]

@@ -25,7 +25,7 @@ class StartError(Exception):
 
 
 def free_port() -> int:
-    """A loopback port that is free now, and that this program was not given before."""
+    """Returns a free loopback port that this program has not been given before."""
     while True:
         if (port := secrets.choice(_PORTS)) in _handed_out:
             continue
@@ -72,19 +72,19 @@ class Process:
         self.kill()
 
     def prepare(self) -> None:
-        """Write what the command needs."""
+        """Writes the files that the command needs."""
 
     def ready(self) -> bool:
         return all(map(listening, self.ports))
 
     def start(self) -> Self:
-        """Return when it is ready. After `kill` or `stop`, it comes back with its data."""
+        """Starts the process and waits until it is ready. A restart keeps its data."""
         self.launch()
         self.wait_ready()
         return self
 
     def launch(self) -> None:
-        """Start it unless it is running, and do not wait."""
+        """Starts the process unless it is running, and does not wait."""
         if self.running():
             return
         if taken := [port for port in self.ports if listening(port)]:
@@ -112,7 +112,7 @@ class Process:
             )
 
     def log(self) -> str:
-        """Its output since the last launch."""
+        """Returns the process's output since its last launch."""
         return (self.folder / "log").read_bytes()[self._log_start :].decode(errors="replace")
 
     @property
@@ -161,7 +161,7 @@ class Process:
 
 
 def _start_time(process: psutil.Process) -> float:
-    """Seconds since boot, which a change of the clock leaves alone."""
+    """Returns the start time in seconds since boot, which a change of the clock cannot alter."""
     return process.create_time() - psutil.boot_time()
 
 

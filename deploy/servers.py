@@ -23,7 +23,7 @@ class Servers:
     redis: str
 
     def environment(self, data_dir: Path) -> dict[str, str]:
-        """Settings for one installation, which a fresh prefix keeps apart from all others."""
+        """Returns the settings of one installation, with a fresh prefix to keep it apart."""
         return {
             "TRIAGE_KAFKA_BOOTSTRAP": self.kafka,
             "TRIAGE_REDIS_URL": self.redis,
@@ -41,7 +41,7 @@ def docker_answers() -> bool:
 
 @contextmanager
 def open_servers(folder: Path) -> Iterator[Servers]:
-    """`TRIAGE_TEST_KAFKA` and `TRIAGE_TEST_REDIS` together name servers that already run."""
+    """Starts Kafka and Redis, unless `TRIAGE_TEST_KAFKA` and `TRIAGE_TEST_REDIS` are both set."""
     if (kafka := os.getenv("TRIAGE_TEST_KAFKA")) and (redis := os.getenv("TRIAGE_TEST_REDIS")):
         yield Servers(kafka, redis)
     elif docker_answers():

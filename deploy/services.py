@@ -18,7 +18,7 @@ _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def fetch(url: str) -> str:
-    """GET from this machine, never through a proxy. Any failure is an `OSError`."""
+    """Returns the body of a GET that bypasses any proxy. Any failure is an `OSError`."""
     with _direct.open(url, timeout=10) as response:
         body: bytes = response.read()
     return body.decode()
@@ -33,7 +33,7 @@ class Service(Process):
 
     @property
     def url(self) -> str:
-        """Where it serves /metrics, /healthz and /readyz."""
+        """Returns the URL at which the service answers /metrics, /healthz and /readyz."""
         for file in Path(self.env["TRIAGE_DATA_DIR"], "targets").glob(f"*-{self.pid}.json"):
             return f"http://{json.loads(file.read_text())[0]['targets'][0]}"
         raise FileNotFoundError(f"{self.name} has not announced its port")
@@ -64,7 +64,7 @@ class Fleet:
     def start(
         self, *names: str, profile: str = "store", env: Mapping[str, str] | None = None
     ) -> list[Service]:
-        """Start these side by side, and return them when all are ready."""
+        """Starts these services side by side, and returns them when all are ready."""
         first = len(self.services)
         for name in names:
             folder = self.folder / f"{name}-{len(self.services)}"

@@ -22,5 +22,5 @@ if __name__ == "__main__":
         for service in services:
             service.launch()
         for log in Path(sys.argv[1]).glob("*/log"):
-            with suppress(OSError):  # a full disk must not end the restarts
+            with suppress(OSError):  # A full disk must not end the restarts.
                 rotate(log)

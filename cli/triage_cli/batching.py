@@ -9,7 +9,7 @@ from triage_cli.inputs.items import AcceptedInput, BadInput, Item
 Complain = Callable[[object], None]
 
 _BYTES = 4_000_000
-_LINGER = 0.02  # seconds that tickets from a slow pipe wait for their batch to fill
+_LINGER = 0.02  # Tickets from a slow pipe wait this many seconds for their batch to fill.
 
 
 class _Reader:
@@ -48,7 +48,7 @@ class _Reader:
                 self._changed.notify()
 
     def take(self) -> list[AcceptedInput] | None:
-        """Blocks for a moment. None once the input has ended."""
+        """Waits briefly for a batch to fill and returns it, or None once the input has ended."""
         with self._changed:
             self._changed.wait_for(lambda: self._is_full() or self._read_all, _LINGER)
             batch, self._batch, self._size = self._batch, [], 0
@@ -59,7 +59,7 @@ class _Reader:
 async def batches_of(
     inputs: Iterable[Item], complain: Complain, most: int
 ) -> AsyncIterator[list[AcceptedInput]]:
-    """Yields often: an empty batch while the input is silent."""
+    """Yields batches of up to `most` tickets, and empty ones while no input arrives."""
     reader = _Reader(inputs, complain, most)
     while (batch := await asyncio.to_thread(reader.take)) is not None:
         yield batch

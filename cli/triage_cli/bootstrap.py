@@ -38,7 +38,7 @@ Steps = dict[str, Step[Any]]
 
 
 def settings(**given: Any) -> Settings:
-    """The settings that all services share. A value given here replaces its variable."""
+    """Returns the shared settings. A value given here overrides its environment variable."""
     return Settings(**given)
 
 

@@ -8,7 +8,7 @@ from triage_shared.reader.llm.masking import mask
 _NAME = "[name]"
 _CAPITALISED = r"[A-ZÀ-Þ][^\W\d_]*(?:['’.-][^\W\d_]*){0,2}"
 _PERSON = rf"{_CAPITALISED}(?: {_CAPITALISED}){{0,2}}"
-# The places where a letter puts a name. Group 1 is what stands before it.
+# These match the places where a letter puts a name. Group 1 is the text before the name.
 _NAME_PLACES = [
     re.compile(pattern, re.MULTILINE)
     for pattern in (
@@ -25,8 +25,10 @@ _STREET = (
 _ADDRESS = re.compile(
     rf"\b\d{{1,5}}[A-Za-z]?,? (?:{_CAPITALISED} ){{1,3}}(?i:{_STREET})\b"
     r"|\b\d{1,5}[a-z]? (?:[a-z]{3,} ){1,2}(?:street|road|avenue|crescent|terrace)\b"
-    r"|\b(?i:[A-Z]{1,2}\d[A-Z\d]? \d(?![ap]m|st|nd|rd|th)[A-Z]{2})\b"  # a British postcode
-    r"|\b[A-Z]\d[A-Z] \d[A-Z]\d\b|\b[A-Z]{2} \d{5}(?:-\d{4})?\b"  # a Canadian one, or a ZIP code
+    # This matches a British postcode.
+    r"|\b(?i:[A-Z]{1,2}\d[A-Z\d]? \d(?![ap]m|st|nd|rd|th)[A-Z]{2})\b"
+    # This matches a Canadian postcode or a US ZIP code.
+    r"|\b[A-Z]\d[A-Z] \d[A-Z]\d\b|\b[A-Z]{2} \d{5}(?:-\d{4})?\b"
 )
 _BIRTH = re.compile(
     r"(?i)\b((?:date of birth|d\.?o\.?b\.?|born)(?: is| on)?\W{1,3})"
@@ -34,7 +36,8 @@ _BIRTH = re.compile(
 )
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _TOKEN = re.compile(r"(?<![\w$£€.,-])[A-Za-z\d][A-Za-z\d-]{4,}")
-_COUNT = re.compile(r"\d+-?[a-z]+(?:-[a-z]+)*|\d{1,4}-\d\d?(?:-\d{1,4})?")  # 30-day, 2026-11-20
+# Counts and dates, such as `30-day` and `2026-11-20`, are not references.
+_COUNT = re.compile(r"\d+-?[a-z]+(?:-[a-z]+)*|\d{1,4}-\d\d?(?:-\d{1,4})?")
 
 
 def mask_personal(text: str, names: Iterable[str] = (), common: Collection[str] = ()) -> str:
@@ -70,5 +73,5 @@ def without_references(text: str, keep_shape: bool = False) -> str:
 
 
 def example_text(text: str, names: Iterable[str] = (), common: Collection[str] = ()) -> str:
-    """A ticket's words as a file of examples holds them."""
+    """Masks a ticket's personal details and references, so that it can be kept as an example."""
     return without_references(mask_personal(text, names, common), keep_shape=True)

@@ -18,7 +18,7 @@ CORPUS = Path(triage_corpus.__file__).parent
 
 
 def profile_folder(name: str) -> Path:
-    """A folder that holds a profile comes before a bundled business of the same name."""
+    """Finds a profile's folder. A local profile wins over a bundled one of the same name."""
     bundled = {path.parent.name: path.parent for path in sorted(CORPUS.glob("*/profile.yaml"))}
     folder = Path(name).expanduser()
     if name in bundled and not (folder / "profile.yaml").is_file():
@@ -51,7 +51,7 @@ def _counted(things: Sized, noun: str) -> str:
 
 
 def article_lines(articles: Sequence["Article"]) -> list[str]:
-    """What was taken from a help centre, and each file that gave nothing."""
+    """Describes what was taken from a help centre, and each file that could not be used."""
     used = [article for article in articles if article.passages]
     passages = [passage for article in used for passage in article.passages]
     taken = f"{_counted(passages, 'passage')} from {_counted(used, 'article')}."

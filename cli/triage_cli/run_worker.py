@@ -33,7 +33,7 @@ class RunWorker:
 
     @property
     def ready(self) -> bool:
-        """It is never ready if it failed to start, or if the profile was edited during the run."""
+        """Returns whether the worker has started with this run's version of the profile."""
         return self._greeting.done() and self._greeting.result() == self._version
 
     async def decide(self, arrivals: Sequence[Arrival]) -> list[Decision]:

@@ -66,7 +66,7 @@ async def decisions_of(
 async def _in_order(
     pool: _Pool, inputs: Iterable[Item], complain: Complain
 ) -> AsyncGenerator[Decision, None]:
-    """Each process has a second batch waiting, so that none is ever idle."""
+    """Yields the decisions in order. Two batches per process are in flight, so none is idle."""
     running: deque[asyncio.Task[list[Decision]]] = deque()
     stopped: Exception | None = None
     try:

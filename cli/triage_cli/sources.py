@@ -53,7 +53,7 @@ def tickets_from(
     sender: str | None,
     subject: str,
 ) -> Iterator[Item]:
-    """A mistake in the options raises at once; files are read as their tickets are taken."""
+    """Returns the tickets. Bad options raise at once, but files are read only when iterated."""
     if not (paths or cases or text or pdfs or subject):
         raise UserError("give files to read, `-` for standard input, --case or --text")
     if cases and not profile:

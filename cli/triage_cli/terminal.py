@@ -2,5 +2,5 @@
 
 
 def printable(value: object, keep: str = "") -> str:
-    """Control characters become spaces, except for those in `keep`."""
+    """Replaces control characters with spaces, except for those in `keep`."""
     return "".join(c if c.isprintable() or c in keep else " " for c in str(value))

@@ -27,7 +27,7 @@ async def read_corrections(settings: Settings) -> list[Correction]:
 
 
 def take_corrections(profile: Profile, settings: Settings) -> None:
-    """Replaces the earlier copy, so that an erased customer's words leave it too."""
+    """Copies the desk's corrections over the last copy, so erased customers' words leave it."""
     try:
         corrections = asyncio.run(read_corrections(settings))
     except UserError as error:

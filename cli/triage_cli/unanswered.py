@@ -14,7 +14,7 @@ from triage_shared.reader.encoder import Encoder, unit
 from triage_shared.text.sentences import split_sentences
 
 MOST = 5_000  # Grouping compares every pair of questions, so their number is limited.
-_APART = 0.55  # the cosine distance at which two groups stay apart
+_APART = 0.55  # Two groups stay apart from this cosine distance.
 _SENTENCES, _EXAMPLES, _PAGE = 30, 3, 500
 _NO_ANSWER = ("No article or policy line answers", "No policy line answers")
 
@@ -23,19 +23,19 @@ _NO_ANSWER = ("No article or policy line answers", "No policy line answers")
 class UnansweredQuestion:
     ticket_id: str
     text: str
-    closest: str | None  # the file of the passage that came closest
+    closest: str | None  # This names the file of the closest passage.
 
 
 @dataclass(frozen=True)
 class QuestionGroup:
     count: int
-    questions: list[str]  # the most typical first
+    questions: list[str]  # The most typical question comes first.
     closest_article: str | None
     ticket_ids: list[str]
 
 
 def unanswered_question(decision: Decision) -> UnansweredQuestion | None:
-    """None unless the ticket asks something, and went to a person for want of an answer."""
+    """Returns the ticket's question if it was escalated for lack of an answer, or else None."""
     if not any(reason.detail.startswith(_NO_ANSWER) for reason in decision.reasons):
         return None
     sentences = (split_sentences(decision.text) or [decision.subject])[:_SENTENCES]
@@ -52,7 +52,7 @@ def unanswered_question(decision: Decision) -> UnansweredQuestion | None:
 
 
 async def desk_questions(store: Store, most: int) -> list[UnansweredQuestion]:
-    """From the first message of each of the desk's latest tickets."""
+    """Returns the unanswered questions in the first messages of the desk's latest tickets."""
     found = []
     for start in range(0, most, _PAGE):
         for ref in await queues.page(store, "all", "", start, min(_PAGE, most - start)):
@@ -62,7 +62,7 @@ async def desk_questions(store: Store, most: int) -> list[UnansweredQuestion]:
 
 
 def grouped(questions: Sequence[UnansweredQuestion], encoder: Encoder) -> list[QuestionGroup]:
-    """The largest group first."""
+    """Groups similar questions, and returns the largest group first."""
     vectors = np.array([unit(encoder.read([question.text]).sums[0]) for question in questions])
     labels = np.zeros(len(questions))
     if len(questions) > 1:

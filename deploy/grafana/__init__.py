@@ -12,7 +12,7 @@ FOLDER = Path(__file__).parent / "dashboards"
 
 
 def rendered() -> dict[Path, str]:
-    """Each dashboard's file, and what it should hold."""
+    """Returns each dashboard's path and the JSON that belongs there."""
     boards = [pipeline_health().build(), support_quality().build()]
     return {
         FOLDER / f"{board.uid}.json": json.dumps(board, cls=JSONEncoder, indent=1) + "\n"

@@ -28,7 +28,7 @@ def per_minute(metric: str, by: str) -> str:
 
 
 def total(metric: str) -> str:
-    """The count over the dashboard's time range."""
+    """Returns a query for the metric's increase over the dashboard's time range."""
     return f"sum(increase({metric}[$__range]))"
 
 
@@ -37,7 +37,7 @@ def quantile(share: float, histogram: str, by: str = "") -> str:
 
 
 def number(title: str, unit: str, query: str, red_from: float | None = None) -> stat.Panel:
-    """One current value. Six fill a row."""
+    """Builds a panel that shows one current value. Six fill a row."""
     steps = [Threshold(color="text")]
     if red_from is not None:
         steps = [Threshold(color="green"), Threshold(value=red_from, color="red")]
@@ -56,7 +56,7 @@ def number(title: str, unit: str, query: str, red_from: float | None = None) -> 
 
 
 def chart(title: str, unit: str, queries: dict[str, str]) -> timeseries.Panel:
-    """Lines over time, from a query for each legend. Two fill a row."""
+    """Builds a line chart with one query for each legend. Two fill a row."""
     panel = timeseries.Panel().title(title).datasource(_SOURCE).unit(unit).min(0).span(12).height(8)
     for name, (legend, query) in zip("ABCDEF", queries.items(), strict=False):
         panel.with_target(prometheus.Dataquery().ref_id(name).expr(query).legend_format(legend))

@@ -41,5 +41,5 @@ def register(app: typer.Typer) -> None:
 
         with open_display(as_json, detail) as display:
             asyncio.run(show_all(display))
-        gc.freeze()  # spares the last collection, at exit
+        gc.freeze()  # Freezing skips the final garbage collection at exit.
         raise typer.Exit(1 if display.problems else 0)

@@ -92,7 +92,7 @@ def _read_folder(folder: Path, source: Open) -> Iterator[Item]:
     for entry in entries:
         if entry.name == "__MACOSX" or (maildir and entry.name == "tmp"):
             continue
-        if entry.is_dir():  # a Maildir's own folders start with a dot
+        if entry.is_dir():  # The names of a Maildir's subfolders start with a dot.
             if not entry.is_symlink() and (maildir or not entry.name.startswith(".")):
                 yield from _read_folder(entry, source)
         elif entry.is_file() and not entry.name.startswith((".", "~$")):
@@ -118,7 +118,10 @@ def read_inputs(
 def ticket_by_hand(
     text: str | None, pdfs: Sequence[Path] = (), sender: str | None = None, subject: str | None = ""
 ) -> AcceptedInput:
-    """Raises `UserError` for an empty or oversized ticket, and `OSError` for a missing file."""
+    """Builds a ticket from the command line's options.
+
+    Raises `UserError` for an empty or oversized ticket, and `OSError` for a missing file.
+    """
     limit = bootstrap.limits().max_message_bytes
     if sum(path.stat().st_size for path in pdfs) > limit:
         raise UserError(f"the files are over the limit of {limit:,} bytes")

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 Role = Literal["customer", "agent", "internal"]
 
-# Where Zendesk, Freshdesk, Help Scout, Intercom and Jira keep the comments, once flattened.
+# Zendesk, Freshdesk, Help Scout, Intercom and Jira keep comments under these flattened keys.
 _LISTS = (
     "comments",
     "conversations",
@@ -55,7 +55,7 @@ class Conversation:
 
 
 def _document_text(node: Any, depth: int = 0) -> str:
-    """The words of an Atlassian document, which is a tree of blocks."""
+    """Returns the text of an Atlassian document, which is a tree of blocks."""
     if not isinstance(node, dict) or depth > 50:
         return node if isinstance(node, str) else ""
     children = node.get("content")
@@ -65,7 +65,7 @@ def _document_text(node: Any, depth: int = 0) -> str:
 
 
 def without_jira_nesting(row: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Jira's API keeps all but an issue's key under `fields`."""
+    """Moves a Jira issue's values out of `fields` to the top level. Other rows are unchanged."""
     if not ("key" in row and isinstance(fields := row.get("fields"), dict)):
         return row
     return fields | {"id": row["key"], "description": _document_text(fields.get("description"))}
@@ -98,7 +98,8 @@ def _author(comment: Mapping[str, Any]) -> set[str]:
 def _role(comment: Mapping[str, Any], customers: set[str], assignee: set[str]) -> Role:
     author = _inner(comment, "author")
     if comment.get("incoming") is True or _author(comment) & customers:
-        return "customer"  # Zendesk makes a customer's comment private where it cannot verify it
+        # Zendesk makes a customer's comment private if it cannot verify the author.
+        return "customer"
     if comment.get("private") is True or False in (comment.get("public"), comment.get("jsdPublic")):
         return "internal"
     if comment.get("part_type") == "note" or comment.get("state") == "draft":
@@ -151,13 +152,13 @@ def _add_columns(found: Conversation, cells: Mapping[str, Any], customers: set[s
 
 
 def read_conversation(cells: Mapping[str, Any]) -> Conversation:
-    """`cells` are a ticket's fields, flattened."""
+    """Reads the conversation from a ticket's flattened fields."""
     found, comments = Conversation(), list(_listed_comments(cells))
     customers = _ids([cell for name, cell in cells.items() if _REQUESTER.fullmatch(name)])
     for name in ("collaborator_ids", "collaborator", "email_cc_ids"):
         customers |= _ids(cells.get(name))
     if comments and comments[0].get("public") and not cells.get("requester_id"):
-        customers |= _author(comments[0])  # Zendesk's first comment is the description
+        customers |= _author(comments[0])  # Zendesk's first comment is the description.
     assignee = _ids(cells.get("assignee_id"))
     for comment in comments:
         role = _role(comment, customers, assignee)

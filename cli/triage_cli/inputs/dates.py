@@ -16,11 +16,12 @@ _NUMBER = re.compile(r"\d{5}(?:[.,]\d+)?|\d{10}(?:\d{3}|\.\d+)?")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _ZONES = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _ZONES |= {"CET": 1, "CEST": 2, "BST": 1, "JST": 9}
-_GMT_OFFSET = re.compile(r"\b(?:GMT|UTC)(?=[+-]\d)")  # dateutil would reverse the sign.
+# dateutil would reverse the sign of an offset such as `GMT+2`.
+_GMT_OFFSET = re.compile(r"\b(?:GMT|UTC)(?=[+-]\d)")
 
 
 def order_shown(values: Iterable[str]) -> DateOrder | None:
-    """The order of day and month, where these dates allow only one."""
+    """Returns the order of day and month, or None unless these dates allow only one."""
     orders: set[DateOrder] = set()
     for match in filter(None, map(_NUMERIC.match, values)):
         if int(match[1]) > 12 or (match[2] == "." and int(match[3]) <= 12):

@@ -52,7 +52,7 @@ _RENAME = "body or text; if `{}` is it, rename it"
 
 
 def is_ticket_field(name: str) -> bool:
-    """Whether a column holds a part of the ticket itself, such as its sender or its date."""
+    """Returns whether a column holds a part of the ticket itself, such as its sender or date."""
     return name.replace("_", "") in _FIELDS
 
 
@@ -68,7 +68,7 @@ def _flatten(value: Mapping[str, Any], prefix: str = "", levels: int = 4) -> dic
 
 
 def _attachments(value: Any) -> list[Any]:
-    """A file that the export only names is kept as an empty one, so that the decision shows it."""
+    """Returns the files. One that is only named is kept empty, so that the decision lists it."""
     if isinstance(value, str):
         try:
             value = json.loads(value)
@@ -110,7 +110,7 @@ def export_item(
     for name, others in _COLUMNS.items():
         keys = (key.replace("_", "") for key in (name, *others))
         values = [flat[key] for key in keys if key in flat]
-        if name == "from":  # one column may hold the name, and another the address
+        if name == "from":  # One column may hold the name, and another the address.
             values.sort(key=lambda value: "@" not in str(value))
         if values:
             ticket[name] = values[0]
@@ -143,7 +143,7 @@ def _read_rows(source: Source, path: Path) -> Iterator[Item]:
         with suppress(UserError):
             next(read_table(path, _PAST_COLUMNS, ["body"]), None)
             return read_table(path, _PAST_COLUMNS, ["body"])
-        return read_table(path, _PAST_COLUMNS, ["subject"])  # Zendesk's CSV has no description
+        return read_table(path, _PAST_COLUMNS, ["subject"])  # Zendesk's CSV has no description.
 
     order = cache(lambda: order_shown(row.get("received_at", "") for _, row in rows()))
     try:

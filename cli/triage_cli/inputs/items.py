@@ -49,7 +49,7 @@ class AcceptedInput(Record):
 
     @property
     def dated(self) -> bool:
-        """False where the ticket gave no time, so that it counts as received just now."""
+        """Returns whether the ticket gave its own time. If not, it counts as received just now."""
         return self.arrival.received_at != self.timestamp
 
 

@@ -92,7 +92,7 @@ def _read_lines(source: Source, text: TextIO) -> Iterator[Item]:
 
 
 def _is_wrapped(fields: dict[str, Any], key: str) -> bool:
-    """Whether the list under `key` holds the tickets, and is not a part of one ticket."""
+    """Returns whether the list under `key` holds the tickets, and is not part of one ticket."""
     nested = any(isinstance(value, dict | list) for value in fields.values())
     return (
         key.lower() in _LIST_NAMES

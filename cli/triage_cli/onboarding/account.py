@@ -141,7 +141,7 @@ def _next(
 
 
 def _print_section(title: str, lines: Iterable[str]) -> None:
-    """A line that ends in a command stays whole, so that it can be copied."""
+    """Prints wrapped lines under a title. One that ends in a command stays whole, for copying."""
     width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else sys.maxsize
     for number, line in enumerate(map(printable, lines)):
         if not number:

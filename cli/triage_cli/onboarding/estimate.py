@@ -50,7 +50,7 @@ def _calibrate(plan: Plan, profile: Profile, sample: list[int], folds: int) -> l
             if URGENT_SIGNAL in example.flags
         ]
         if (threshold := signal_threshold(scored)) is None:
-            for row in plan.rows:  # the words do not tell which tickets were marked urgent
+            for row in plan.rows:  # The text does not predict which tickets were marked urgent.
                 del row[URGENT_SIGNAL]
         else:
             plan.settings["signals"][URGENT_SIGNAL]["threshold"] = threshold

@@ -11,7 +11,7 @@ from triage_shared.errors import UserError
 from triage_shared.profile.examples import label_key
 
 ONLY_CATEGORY = "general"
-URGENT_SIGNAL = "own_emergency"  # the starter profile defines it
+URGENT_SIGNAL = "own_emergency"  # The starter profile defines this signal.
 CATCH_ALLS = ("other", "others", "unknown", "misc", "miscellaneous", "uncategorized", *SPAM)
 
 # These keep learning within a few minutes and 1 GB.
@@ -55,7 +55,7 @@ def _within_limits(tickets: list[Handled], left_out: LeftOut) -> list[Handled]:
 
 
 def choose_examples(handling: Handling, left_out: LeftOut) -> list[Handled]:
-    """Keeps doubtful labels, because dropping them would also drop useful, unusual examples."""
+    """Chooses the examples. Doubtful labels stay, or useful, unusual examples would go too."""
     seen: set[tuple[str, str]] = set()
     usable = []
     for one in handling.tickets:
@@ -79,7 +79,7 @@ def choose_examples(handling: Handling, left_out: LeftOut) -> list[Handled]:
 
 
 def example_rows(examples: Sequence[Handled], urgency: bool) -> list[dict[str, str]]:
-    """The rows of `examples/tickets.csv`. With `urgency`, they teach the urgent signal too."""
+    """Returns the rows of `examples/tickets.csv`. `urgency` adds the urgent signal's column."""
     said = Counter(w for one in examples for w in {*re.findall(r"\b[a-z]+\b", one.ticket.text)})
     common = {word for word, count in said.items() if count >= 3}
     replied = any(one.ticket.reply for one in examples)

@@ -33,7 +33,7 @@ class Handled:
     ticket: PastTicket
     label: str
     priority: Priority | None
-    group: str  # as the help desk spells it
+    group: str  # The group's name is spelt as in the help desk.
 
     @property
     def team(self) -> str:

@@ -54,7 +54,7 @@ def _item(
     teams: dict[int, str],
     choices: dict[str, tuple[str, dict[str, str]]],
 ) -> Item | None:
-    """The ticket as it first arrived, with what agents made of it. None if an agent began it."""
+    """Returns the ticket as it arrived, with agents' labels, or None if an agent began it."""
     said = [entry for entry in conversation.entries if entry.kind != "note"]
     if not said or said[0].kind != "customer":
         return None
@@ -67,7 +67,8 @@ def _item(
         "agent_name": reply.author.name if reply else None,
     }
     for key, value in conversation.fields.items():
-        if key in choices or not key.isdigit():  # Zendesk numbers its other fields: free text.
+        # Zendesk's other fields have numbers for keys and hold free text, so they are skipped.
+        if key in choices or not key.isdigit():
             title, names = choices.get(key, (key, {}))
             cells.setdefault(column_key(title), names.get(value, value))
     ticket = {
@@ -117,7 +118,7 @@ async def _read(name: str, most: int, articles: Path | None) -> list[Item]:
 def read_help_desk(
     name: str, most: int, profile: Path, docs: Path | None
 ) -> tuple[History | None, Path | None]:
-    """The past tickets, and where the articles are: in `docs` if given, else in the profile."""
+    """Returns the past tickets and the articles' folder: `docs` if given, else the profile's."""
     folder = profile / "help"
     items = asyncio.run(_read(name, most, None if docs else folder))
     docs = docs or (folder if any(folder.glob("*/*")) else None)

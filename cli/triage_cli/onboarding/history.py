@@ -45,7 +45,7 @@ class PastTicket:
     """`columns` holds the export's other fields, such as its type or tags, each as its values."""
 
     position: int  # This is its index among the tickets that were read.
-    place: str  # its file and line
+    place: str  # This names the ticket's file and line.
     subject: str
     body: str
     columns: Mapping[str, tuple[str, ...]]
@@ -84,7 +84,7 @@ def _values(cell: Any) -> Iterator[str]:
 
 
 def _columns(cells: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
-    """Each custom field becomes a column, and a column that Jira repeats becomes one."""
+    """Returns the extra columns. Each custom field gets one, and Jira's repeated ones merge."""
     found: defaultdict[str, list[str]] = defaultdict(list)
     for name, cell in cells.items():
         if is_ticket_field(name) or is_comment_column(name) or not name:
@@ -105,7 +105,7 @@ def _columns(cells: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
 
 
 def _mail_cells(item: AcceptedInput, file: str) -> dict[str, Any]:
-    """A mailbox's labels are Gmail's, or IMAP keywords, or the folder that holds each mail."""
+    """Returns a mail's recipient, its Gmail labels or IMAP keywords, and its folder."""
     headers, path = top_headers(item.value), Path(file)
     given = decode_words(headers["x-gmail-labels"] or headers["x-keywords"]).split(",")
     folder = path.parent.parent if path.parent.name in ("cur", "new") else path.parent
@@ -123,7 +123,7 @@ def _past_ticket(position: int, item: AcceptedInput, limits: Limits) -> PastTick
     exported = item.exported or Exported("", None, {})
     cells = _mail_cells(item, exported.file) if item.arrival.raw_mail else exported.cells
     message, reply = _message(item.arrival, limits), exported.reply
-    if reply:  # it may be HTML, and end in a signature and the customer's quoted words
+    if reply:  # A reply may be HTML, and may end in a signature and quoted text.
         value = json.dumps({"from": ANONYMOUS, "body": reply}).encode()
         reply = _message(to_record(value).arrival, limits).text
     forwarded = "\n".join(one.text for one in message.passages if one.place == "forwarded")
@@ -155,7 +155,7 @@ def _own_address(tickets: list[PastTicket]) -> str:
 
 
 def _pair_replies(history: History) -> None:
-    """In a mailbox, the team's replies and the customers' follow-ups are mails of their own."""
+    """Pairs a mailbox's first messages with the team's replies, which are separate mails."""
     own = history.address
 
     def ours(mail: PastTicket) -> bool:
@@ -186,7 +186,7 @@ def _pair_replies(history: History) -> None:
 
 
 def read_history(items: Iterable[Item]) -> History:
-    """`items` come from `read_inputs` with `past`, or from a help desk's API."""
+    """Reads past tickets, which come from `read_inputs` with `past` or from a help desk's API."""
     history, limits = History(), bootstrap.limits()
     for position, item in enumerate(items):
         if isinstance(item, BadInput):

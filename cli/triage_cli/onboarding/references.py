@@ -23,7 +23,7 @@ _EARLIER = ("failed_authentication", "out_of_scope", "multiple_requests")
 
 
 def _field(prefix: str, bodies: list[str]) -> dict[str, Any]:
-    """Customers drop the dash and write in lower case, and the pattern allows both."""
+    """Builds a reference's field. Its pattern allows lower case and a missing dash."""
     lengths = f"{{{min(map(len, bodies))},{max(map(len, bodies))}}}"
     body = rf"\d{lengths}" if all(map(str.isdigit, bodies)) else rf"(?=[a-z]*\d)[a-z\d]{lengths}"
     start = r"\B#" if prefix == "#" else rf"\b{prefix.rstrip('-')}-?"
@@ -36,7 +36,7 @@ def _field(prefix: str, bodies: list[str]) -> dict[str, Any]:
 
 
 def reference_settings(examples: Sequence[Handled]) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    """The fields and the rules for `profile.yaml`. Both are empty where no format stands out."""
+    """Returns the fields and rules for `profile.yaml`, both empty if no format stands out."""
     bodies: defaultdict[str, list[str]] = defaultdict(list)
     for one in examples:
         for dashed, body, prefix, digits in sorted({*_REFERENCE.findall(one.ticket.text)}):

@@ -27,15 +27,16 @@ def check_region(locale: str | None, timezone: str | None) -> None:
 def region_settings(
     texts: Iterable[str], locale: str | None, timezone: str | None
 ) -> dict[str, str]:
-    """A time zone is filled in only for a country that has just one."""
+    """Returns the currency, locale and time zone. A zone is guessed only if a country has one."""
     signs = Counter(before or after for text in texts for before, after in _SUM.findall(text))
     sign = next((s for s, _ in signs.most_common() if s in _SIGNS or s.isalpha()), None)
     country = parse_locale(locale).territory if locale else None
     local = next(iter(get_territory_currencies(country)), None) if country else None
-    # The country has its own dollar.
+    # In a country with its own dollar, `$` means that dollar.
     shared_sign = sign == "$" and local is not None and local.endswith("D")
     currency = local if local and (shared_sign or not sign) else _SIGNS.get(sign or "$", sign or "")
-    if not locale and currency not in ("USD", "EUR"):  # these two are used in many countries
+    # Many countries use these two currencies, so they do not suggest a locale.
+    if not locale and currency not in ("USD", "EUR"):
         country = currency[:2]
         locale = usual if (usual := usual_locale(currency)).endswith(country) else None
     zones = get_global("territory_zones").get(country or "", [])

@@ -42,7 +42,7 @@ def _teams(examples: Sequence[Handled]) -> dict[str, dict[str, Any]]:
 
 
 def routing_settings(examples: Sequence[Handled]) -> dict[str, Any]:
-    """The keys of `profile.yaml` that past tickets settle."""
+    """Returns the settings for `profile.yaml` that follow from how past tickets were routed."""
     teams, urgency = _teams(examples), teaches_urgency(examples)
     by_label: defaultdict[str, list[Handled]] = defaultdict(list)
     for one in sorted(examples, key=lambda one: label_key(one.label)):

@@ -58,7 +58,7 @@ class Simulation:
 
 
 def _key(text: str) -> tuple[str, ...]:
-    """The first plain words, which masking leaves alone."""
+    """Identifies a text by its first 20 lower-case words, which masking leaves alone."""
     return tuple(re.findall(r"(?<![\w\[-])[a-z]+(?![\w\]-])", text)[:20])
 
 
@@ -104,7 +104,7 @@ def summary_rows(simulation: Simulation) -> list[tuple[str, ...]]:
 
 
 def _sections(simulation: Simulation) -> dict[str, list[tuple[Trial, ...]]]:
-    """Each row is a ticket, with each profile's decision."""
+    """Returns the report's sections. Each row is a ticket, with each profile's decision."""
     rows = list(zip(*simulation.runs, strict=True))
     sections = {"Decisions that change": simulation.changed} if len(rows[0]) > 1 else {}
     missed = [row for row in rows if row[0].past.priority == "urgent" and row[0].result != "paged"]

@@ -60,7 +60,7 @@ class Plan:
 
     settings: dict[str, Any]
     rows: list[dict[str, str]] = field(default_factory=list)
-    examples: list[Handled] = field(default_factory=list)  # one for each row
+    examples: list[Handled] = field(default_factory=list)  # Each row has one example.
     handling: Handling | None = None
 
     @property

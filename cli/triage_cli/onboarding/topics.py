@@ -31,7 +31,7 @@ GROUP_NAME = re.compile(
     r"(?:ticket_|assigned_|assignment_|support_|custom_field_)?"
     r"(?:group|team|queue|department|mailbox|inbox)(?:_?name|_assignee_id|_?id)?"
 )
-# Zendesk's and Jira's own kinds of ticket, which every business has.
+# These are Zendesk's and Jira's built-in ticket types, which say nothing about the topic.
 _KINDS = {"incident", "problem", "question", "task", "ticket", "bug", "story", "epic", "sub_task"}
 _KINDS |= {"service_request", "change", "support", "email", "chat", "phone"}
 _SAMPLE, _NEIGHBOURS, _MOST_VALUES = 1500, 3, 300
@@ -67,7 +67,7 @@ def _similar_pairs(tickets: Sequence[PastTicket]) -> list[tuple[int, int]]:
 
 
 def _lift(labels: Sequence[str], pairs: list[tuple[int, int]]) -> float:
-    """How far similar tickets agree beyond chance: Cohen's kappa."""
+    """Returns Cohen's kappa: how far similar tickets' labels agree beyond chance."""
     keys = [
         (label_key(labels[a]), label_key(labels[b])) for a, b in pairs if labels[a] and labels[b]
     ]
@@ -91,7 +91,8 @@ def _column(name: str, tickets: Sequence[PastTicket], pairs: list[tuple[int, int
     cells = [ticket.columns.get(name, ()) for ticket in tickets]
     if _TAGS_NAME.search(name):
         joined = "".join(value for cell in cells for value in cell)
-        gap = " " if "_" in joined and "," not in joined else ","  # Zendesk's tags hold no space
+        # Zendesk separates tags with spaces, and uses underscores inside them.
+        gap = " " if "_" in joined and "," not in joined else ","
         cells = [tuple(filter(None, map(str.strip, gap.join(cell).split(gap)))) for cell in cells]
     of_tags = any(len(cell) > 1 for cell in cells)
     labels = _best_tags(cells, pairs) if of_tags else ["".join(cell) for cell in cells]
@@ -105,7 +106,7 @@ def _may_be_topics(column: Column) -> bool:
 
 
 def _rank(column: Column) -> tuple[int, float] | None:
-    """Ranks a column as the topic column, higher being likelier. None means only if asked for."""
+    """Ranks a column as the topic column, higher being likelier. None rules it out."""
     counts, named = column.counts, bool(_TOPIC_NAME.search(column.name))
     generic = sum(n for key, n in counts.items() if key in _KINDS) > 0.95 * counts.total()
     few = len(column.labels) < _TOO_FEW_TO_TRY
@@ -124,7 +125,7 @@ def _rank(column: Column) -> tuple[int, float] | None:
 def find_topics(
     tickets: Sequence[PastTicket], asked: str | None
 ) -> tuple[Column | None, list[Column]]:
-    """The topic column, if there is one, and the other candidates. `asked` names it outright."""
+    """Returns the topic column, if any, and the other candidates. `asked` chooses it by name."""
     names = list(dict.fromkeys(name for ticket in tickets for name in ticket.columns))
     pairs = _similar_pairs(tickets)
     tried = [_column(name, tickets, pairs) for name in names if not _OTHER_NAME.search(name)]

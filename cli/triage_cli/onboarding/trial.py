@@ -22,14 +22,14 @@ class Trial:
 
     @property
     def result(self) -> str:
-        """One of `RESULTS`."""
+        """Returns which of `RESULTS` the decision counts as."""
         if self.decision.priority == "urgent":
             return "paged"
         return "set aside" if self.decision.outcome == "no_reply" else self.decision.outcome
 
     @property
     def agrees(self) -> dict[str, bool]:
-        """Whether the category, team and urgency match those that the export gives."""
+        """Returns whether the category, team and urgency match those that the export gives."""
         past, decision = self.past, self.decision
         known = {"category": past.label, "team": past.team, "urgency": past.priority}
         same = {
@@ -63,7 +63,7 @@ def share(count: int, total: int) -> str:
 
 
 def totals(trials: Sequence[Trial]) -> dict[str, str]:
-    """Each measure that these tickets allow, by its name."""
+    """Returns each measure by name, leaving out those to which no ticket applies."""
     results = Counter(trial.result for trial in trials)
     counts = {name.capitalize(): (results[name], len(trials)) for name in RESULTS}
     for name in ("category", "team"):

@@ -9,7 +9,7 @@ from triage_cli.terminal import printable
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Put the longest text in the last column."""
+    """Prints a table. Only the last column wraps, so it should hold the longest text."""
     table = [[printable(cell) for cell in row] for row in (headings, *rows)]
     *widths, _ = (max(map(cell_len, column)) for column in zip(*table, strict=True))
     for row in table:

@@ -46,7 +46,7 @@ async def value_of(bus: Bus, letter: DeadLetter) -> bytes:
 
 
 async def replay(bus: Bus, letter: DeadLetter, mended: bytes | None = None) -> None:
-    """Publish the record again, or a mended value in its place, then mark the letter."""
+    """Publishes the record again, or a corrected value in its place, and marks it as replayed."""
     if letter.topic not in TOPICS:
         raise UserError(f"{letter.ticket_id} came from no topic of Triage")
     headers = dict(letter.headers)

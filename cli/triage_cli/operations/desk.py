@@ -22,7 +22,7 @@ def with_store(work: Callable[[Store], Awaitable[Result]]) -> Result:
 
 
 def operator() -> str:
-    """Who runs the command, for the audit trail. A container's user may have no name."""
+    """Names who runs the command, for the audit trail. A container's user may have no name."""
     try:
         return f"shell:{getpass.getuser()}"
     except (KeyError, OSError):

@@ -56,7 +56,7 @@ def _plain(text: str) -> str:
 
 
 async def _corrected_texts(store: Store, address: str) -> set[str]:
-    """Each ticket's latest correction, and the messages that an earlier one may have held."""
+    """Returns each ticket's latest correction, and the messages that an earlier one may hold."""
     texts = set()
     for ticket in await erasure.customer_tickets(store, address):
         if correction := await storage.corrections.read(store, ticket.ref):
@@ -64,11 +64,12 @@ async def _corrected_texts(store: Store, address: str) -> set[str]:
             texts |= {
                 words_of(f.decision) for f in await storage.tickets.messages(store, ticket.ref)
             }
-    return set(map(_plain, (*texts, *map(example_text, texts))))  # earlier copies are not masked
+    # Older copies are not masked, so both forms are returned.
+    return set(map(_plain, (*texts, *map(example_text, texts))))
 
 
 def _erase_copies(settings: Settings, texts: Collection[str]) -> int:
-    """`triage train` copies the desk's corrections to a file for each profile."""
+    """Erases these texts from the files of corrections that `triage train` has written."""
     erased = 0
     for path in (settings.data_dir / "corrections").glob(f"{settings.topic_prefix}*.csv"):
         with path.open(encoding="utf-8-sig", newline="") as file:
@@ -80,7 +81,7 @@ def _erase_copies(settings: Settings, texts: Collection[str]) -> int:
 
 
 def _erase_replies(settings: Settings, address: str) -> int:
-    """Without an SMTP server, the gateway keeps each reply in a Maildir."""
+    """Erases the customer's replies from the Maildir that is used when no SMTP server is set."""
     folder = bootstrap.gateway_settings().maildir_folder(settings)
     if not folder.is_dir():
         return 0

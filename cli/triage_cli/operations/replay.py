@@ -73,7 +73,8 @@ async def escalations(
             if (
                 (earlier := found.get(message))
                 and record.timestamp >= earlier.decided_at
-                and decision.request_id != earlier.request_id  # the desk keeps the first copy
+                # A duplicate clears nothing, because the desk keeps the first copy.
+                and decision.request_id != earlier.request_id
                 and not any(reason.code in reasons for reason in decision.reasons)
             ):
                 del found[message]

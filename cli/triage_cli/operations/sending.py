@@ -20,7 +20,7 @@ from triage_shared.kafka.reading import follow
 from triage_shared.runtime.records import Record
 
 Inputs = Iterable[Item]
-Run = tuple[str, str]  # a ticket id and a request id
+Run = tuple[str, str]  # A run is identified by a ticket id and a request id.
 
 _BATCH = 500
 

@@ -51,7 +51,7 @@ def _with_gaps(status: ServiceStatus, missed: Counter[str]) -> ServiceStatus:
 
 
 def _ask(service: str, address: str) -> list[str] | None:
-    """A replica's problems, or None where it does not answer."""
+    """Returns a replica's problems, or None if it does not answer."""
     connection = http.client.HTTPConnection(address, timeout=3)
     try:
         connection.request("GET", "/readyz")

@@ -50,7 +50,7 @@ def _log_odds(likelihood: float) -> float:
 
 
 def worst(scored: Scored, ignored: Collection[Danger]) -> Mark:
-    """The sentence that is likeliest to tell of danger, under its likeliest kind."""
+    """Returns the sentence that is likeliest to report danger, marked with its likeliest kind."""
     sentences, kinds = scored.encoding.sentences, scored.danger(ignored)
     length = min(max(sum(map(len, sentences)), _SHORT), _LONG)
     marks = []

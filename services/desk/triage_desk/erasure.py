@@ -86,7 +86,7 @@ async def erase_files_again(store: Store, blobs: Blobs) -> None:
 
 
 async def customer_tickets(store: Store, address: str) -> list[DeskTicket]:
-    """Returns those that can be read."""
+    """Returns the customer's tickets, except those that cannot be read."""
     return _readable(await storage.queues.of_customer(store, address))
 
 

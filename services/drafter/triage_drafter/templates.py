@@ -21,7 +21,7 @@ def _sentences(text: str, *facts: str) -> list[Sentence]:
 
 @cache
 def _fixed(wording: Wording) -> tuple[str, list[Sentence]]:
-    """Wording that names no value reads the same in every reply."""
+    """Renders wording that uses no value, and so reads the same in every reply."""
     return (text := wording({})), _sentences(text)
 
 

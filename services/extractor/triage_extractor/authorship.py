@@ -31,7 +31,7 @@ class Authorship:
     notice: bool = False  # It is machine mail that replies to nothing of ours.
 
     def opens(self, kind: str) -> bool:
-        """Whether files of this kind must be read. An automatic reply returns our own files."""
+        """Returns whether to read files of this kind. An automatic reply only echoes ours."""
         skipped = (*kinds.IMAGES, kinds.AUDIO, kinds.ENCRYPTED)
         return not self.automated or (self.notice and kind not in skipped)
 

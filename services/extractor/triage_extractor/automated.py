@@ -168,7 +168,7 @@ def _bulk(email: ParsedMail, words: str, sender: Sender, no_reply: bool) -> str 
 
 
 def is_report(email: ParsedMail, author: Mailbox) -> bool:
-    """Whether it is a server's report or a marked automatic reply, which no person wrote."""
+    """Returns whether the mail is a server's report or is marked as an automatic reply."""
     titled = _AUTO_SUBJECT.match(email.subject) or _AWAY_SUBJECT.match(email.subject)
     return bool(titled or _declared_reply(email) or find_report(email, author.local))
 

@@ -87,7 +87,7 @@ def _banner_end(text: str) -> int:
 
 
 def _without_proofpoint(text: str) -> str:
-    """Proofpoint repeats the first words above its banner, for a mail program's preview."""
+    """Removes Proofpoint's banner, and the preview of the first words that it puts above it."""
     if not (banner := _PROOFPOINT.search(text, 0, 3000)):
         return text
     before, after = text[: banner.start()], text[banner.end() :]

@@ -112,7 +112,7 @@ def _above_report(body: str) -> str:
 
 
 def _is_shown_by_person(email: ParsedMail, local: str) -> bool:
-    """Whether someone writes in the first person, from their own address, above a report."""
+    """Returns whether a person wrote above a report: in the first person, from their address."""
     headers, author = email.headers, email.headers["from"]
     from_server = _DAEMON.search(author) or _POSTMASTER.search(author) or NO_REPLY.search(local)
     is_marked = "auto-submitted" in headers or headers.keyword("content-type") == "multipart/report"

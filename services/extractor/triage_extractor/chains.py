@@ -73,7 +73,7 @@ def _is_by(author: str, writer: Mailbox) -> bool:
 
 
 def _is_ours(author: str, writer: Mailbox, domains: tuple[str, ...]) -> bool:
-    """Whether the quoted mail is ours, which is assumed unless it names someone else."""
+    """Returns whether the quoted mail is ours, which is assumed unless it names someone else."""
     named = read_mailbox(author)
     outside = named.address and domains and not within(named.domain, domains)
     return not (outside or _is_by(author, writer))

@@ -44,7 +44,7 @@ def _is_body(part: MimePart) -> bool:
 
 
 def _is_useless(plain: str) -> bool:
-    """Whether the plain part is blank, only points to the HTML, or lacks its line breaks."""
+    """Returns whether the plain part is blank, only points to the HTML, or lacks line breaks."""
     points_away = len(plain) < 300 and _POINTS_TO_HTML.search(plain)
     return not plain.strip() or bool(points_away) or break_lines(plain) != plain
 

@@ -88,7 +88,7 @@ def _past_notice(lines: list[str], at: int) -> int | None:
 
 
 def is_prose(line: str) -> bool:
-    """Whether the line reads as a sentence, unlike the names and numbers of a signature."""
+    """Returns whether the line reads as a sentence, unlike a signature's names and numbers."""
     speaks = FIRST_PERSON.search(line) or line.endswith(("?", "!", "？", "！", "。", "다.", "요."))
     return bool(speaks) or len(_ORDINARY_WORD.findall(line)) >= 2
 

@@ -19,7 +19,7 @@ LoadBlob = Callable[[str], bytes]
 
 
 def _content(file: InboundAttachment, quota: Quota, fetch: LoadBlob | None) -> bytes:
-    """A stored file that is gone comes out empty, and so is reported as unreadable."""
+    """Returns a file's bytes. A lost stored file is empty, and so is reported as unreadable."""
     if not file.stored_as:
         return from_base64(
             file.content_base64.rpartition("base64,")[2].encode().translate(_URL_SAFE)

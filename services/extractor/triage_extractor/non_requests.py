@@ -39,7 +39,7 @@ _SCAN_LENGTH = 100_000
 
 
 def is_reaction(email: ParsedMail, words: str) -> bool:
-    """Whether the mail is only a reaction. One that is marked so may still hold a sentence."""
+    """Returns whether the mail is only a reaction. One marked as such may still hold a request."""
     words = (_LINK.sub("", words[:2000]) if "://" in words else words[:2000]).strip()
     if len(words) > 400:
         return False

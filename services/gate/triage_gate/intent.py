@@ -135,7 +135,7 @@ def doubt_about_intent(scope: Scope, proposals: Sequence[Proposal]) -> Reason | 
 
 
 def more_than_asked(scope: Scope, actions: Sequence[Action]) -> Reason | None:
-    """A customer who asks for a part, or for a much smaller sum, must not get the whole."""
+    """Returns a reason to escalate if the customer asks for a part, or for a much smaller sum."""
     amount = max((action.amount or 0 for action in actions), default=0)
     whole = any(action.budget and action.amount == action.budget.cap for action in actions)
     if (

@@ -47,7 +47,7 @@ class Intake:
         self._signatures = DkimVerifier(options)
 
     async def _signed(self, mail: bytes, trusted: bool) -> bool:
-        """Whether DKIM proves the sender. A trusted server's verdict skips the check."""
+        """Returns whether DKIM proves the sender, or False if a trusted server gave a verdict."""
         headers = await _off_loop_if_large(len(mail), partial(top_headers, mail))
         verdict = await _off_loop_if_large(
             len(mail), partial(authenticate, headers, self._auth_host)

@@ -17,7 +17,7 @@ for _status in ("written", "dropped"):
 
 
 def add_door(door: str) -> None:
-    """A door is a way by which tickets come in: `smtp`, `imap`, `http` or a help desk's name."""
+    """Creates the counters for one way in: `smtp`, `imap`, `http` or a help desk's name."""
     for result in get_args(Result):
         RECEIVED.labels(door, result)
 

@@ -81,7 +81,7 @@ class Caller:
             await self.sources.aclose()
 
     def worth_retrying(self, started: float) -> bool:
-        """Whether both this call and the current outage are younger than `mcp_patience`."""
+        """Returns whether both this call and the current outage are younger than `mcp_patience`."""
         began = min(started, self._down_since or started)
         return time.monotonic() - began < self._settings.mcp_patience
 
@@ -114,7 +114,7 @@ class Caller:
         return task
 
     def _is_hung(self) -> bool:
-        """Whether calls were timing out a moment ago, in an outage that we have given up on."""
+        """Returns whether a call just timed out, in an outage that has outlasted `mcp_patience`."""
         if not self._last_failure or self.worth_retrying(now := time.monotonic()):
             return False
         at, failure = self._last_failure

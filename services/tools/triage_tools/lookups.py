@@ -79,7 +79,7 @@ def _read(scope: Scope, lookup: Lookup, blank: Receipt, result: Any) -> Receipt:
 
 
 def _is_sender(scope: Scope, owner: str) -> bool:
-    """A business with no accounts knows its customers by their addresses."""
+    """Returns whether the sender is the owner: by account id, or by address without accounts."""
     if scope.config.account:
         return owner == scope.account_id()
     return owner.lower() == scope.ticket.message.sender

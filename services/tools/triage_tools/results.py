@@ -69,7 +69,7 @@ def says_absent(lookup: Lookup, message: str) -> bool:
 
 
 def is_absent(lookup: Lookup, result: Any) -> bool:
-    """Whether the result means "not found". Raises `ToolFailureError` for an error or prose."""
+    """Returns whether the result means "not found". Errors and prose raise `ToolFailureError`."""
     if isinstance(result, str) and result:
         if says_absent(lookup, result):
             return True

@@ -181,7 +181,7 @@ class Trainer:
 
 
 def build(out: Path, epqa: Path | None, share: float, cache_dir: Path) -> None:
-    """A `share` below 1 trains on that part of the questions, for a small run."""
+    """Trains and saves the answer model. A `share` below 1 uses only part of the questions."""
     torch.manual_seed(0)
     corpus = Path(triage_corpus.__file__).parent
     written = corpus / "general" / "answers"

@@ -101,7 +101,7 @@ class Augmenter:
                 self._phrases[_KINDS[role]].append(words)
 
     def ticket(self, text: Labelled, trade: Sequence[Labelled]) -> Labelled:
-        """`trade` holds the tickets from which a second request may be taken."""
+        """Varies a ticket at random. A second request may be taken from the tickets in `trade`."""
         chance = random.random
         if text.tags & _NO_CUSTOMER:
             return untidy(text)

@@ -76,13 +76,13 @@ class Objective:
         return loss
 
     def of_tokens(self, states: Tensor, roles: Sequence[frozenset[str]]) -> Tensor:
-        """Any of a token's `roles` is right, and the empty name stands for none."""
+        """Returns the tokens' loss. Any of a token's `roles` is right, and "" means no role."""
         columns = {"": 0} | {role: at + 1 for role, at in self._columns["roles"].items()}
         shares = _log_shares(self._scores("roles", fn.normalize(states, dim=-1)))
         return -_ROLE_WEIGHT * shares.masked_fill(~_flags(roles, columns), -1e4).logsumexp(-1).sum()
 
     def of_text(self, text: Labelled, sums: Tensor) -> Tensor:
-        """`sums` holds the sum of each line's token vectors."""
+        """Returns the whole text's loss. `sums` holds the sum of each line's token vectors."""
         loss, vectors = torch.zeros(()), fn.normalize(sums, dim=-1)
         whole = fn.normalize(sums.sum(0), dim=-1)
         if text.anchor is not None:

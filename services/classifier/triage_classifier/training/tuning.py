@@ -36,7 +36,7 @@ class _Tokenised(NamedTuple):
 
 
 def _tokenised(text: Labelled, tokens: Tokens) -> _Tokenised:
-    """A text is cut to the first window that the reader would read."""
+    """Tokenises a text, and cuts it to the first window that the reader would read."""
     lines = [
         [(id, role) for words, role in line.pieces if words.strip() for id in tokens.of(words)]
         or [(tokens.end, None)]

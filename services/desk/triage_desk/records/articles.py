@@ -32,14 +32,17 @@ def quoted_sentences(profile: Profile, decision: Decision, text: str) -> dict[st
 
 @lru_cache(maxsize=64)
 def _text_of(path: Path, version: tuple[int, int]) -> str:
-    """`version` only serves to renew the cache when the file changes."""
+    """Returns an article's text. `version` only renews the cache when the file changes."""
     return " ".join(passage.text for passage in read_article(path, path.name).passages)
 
 
 def changed_articles(
     profile: Profile, quoted: dict[str, list[str]], drafted_at: float
 ) -> Iterator[ChangedArticle]:
-    """Reads files, and so blocks. Any later edit counts, since it may qualify what is quoted."""
+    """Yields the quoted articles that have changed, and blocks while it reads them.
+
+    Any later edit counts, since it may qualify what is quoted.
+    """
     files = profile_files(profile)
     for name, sentences in quoted.items():
         try:

@@ -20,7 +20,7 @@ async def assign(uow: UnitOfWork, to: str | None) -> None:
 
 
 def hand_over(uow: UnitOfWork, team: str, note: str) -> None:
-    """The ticket becomes an open case of that team. If it is urgent, the team is paged."""
+    """Makes the ticket an open case of that team, which is paged if the ticket is urgent."""
     ticket = uow.ticket
     if team not in uow.desk.profile.config.teams:
         raise RefusedError("Choose one of the profile's teams.")

@@ -67,7 +67,7 @@ async def allocate(change: Change, count: int) -> range:
 
 
 async def update(change: Change, entries: Iterable[IndexEntry]) -> None:
-    """Call it once in a change, because it does not see its own earlier writes."""
+    """Updates the index. Call it only once in a change, as it does not see its own writes."""
     by_segment = defaultdict(list)
     for entry in entries:
         by_segment[entry.slot // _SEGMENT_SIZE].append(entry)

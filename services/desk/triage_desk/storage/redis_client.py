@@ -46,7 +46,7 @@ def key_prefix(settings: Settings, owner: str) -> str:
 
 @asynccontextmanager
 async def open_redis(settings: Settings, *, text: bool = True) -> AsyncIterator[Redis]:
-    """A pooled client that has answered once. Replies are `str`, or `bytes` without `text`.
+    """Yields a pooled client once Redis answers. Replies are `bytes` unless `text` is true.
 
     A lost connection is retried for about two seconds, so a command may run twice. The URL carries
     the password and TLS options: `rediss://:PASSWORD@host:6380/0?ssl_ca_certs=/path/ca.pem`.

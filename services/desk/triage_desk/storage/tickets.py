@@ -214,7 +214,7 @@ def parse_history(
 
 
 async def stored_format(store: Store) -> int:
-    """The format that every ticket has reached."""
+    """Returns the format version that every stored ticket has reached."""
     return int(await store.call("GET", "ticket-format") or 1)
 
 

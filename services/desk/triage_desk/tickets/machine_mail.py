@@ -13,7 +13,7 @@ from triage_shared.runtime.blobs import Blobs
 
 
 def _texts(blobs: Blobs, decision: Decision) -> list[str]:
-    """A bounce may name its address only in a header, a status part or the returned mail."""
+    """Returns all of a mail's text, as a bounce may name an address only in a header or a part."""
     texts = [decision.subject, decision.text]
     with suppress(FileNotFoundError, RecursionError):
         if decision.original:

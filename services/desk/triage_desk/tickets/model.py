@@ -272,12 +272,12 @@ class DeskTicket(StoredModel):
 
     @property
     def reply_times(self) -> list[float]:
-        """The times of our replies, and of those that agents sent from the help desk."""
+        """Returns the times of our replies, and of those that agents sent from the help desk."""
         return [sent.at for sent in self.sent] + [reply.at for reply in self.agent_replies]
 
     @property
     def untouched(self) -> bool:
-        """Whether it is urgent, and nobody has taken it or replied since it became so."""
+        """Returns whether it is urgent, and nobody has taken or answered it since it became so."""
         since = self.urgent_since or 0
         seen = (self.owner and self.owned_at >= since) or any(
             at >= since for at in self.reply_times
@@ -286,7 +286,7 @@ class DeskTicket(StoredModel):
 
     @property
     def page_due_at(self) -> float | None:
-        """The time when the next page is to be sent, or the next deadline passes."""
+        """Returns when the next page is due or the next deadline passes, whichever is first."""
         running = self.deadlines.running
         times = [at for kind, at in running.items() if kind not in self.deadlines.missed]
         times += [page.due_at for page in self.pages]
@@ -308,18 +308,18 @@ class DeskTicket(StoredModel):
 
     @property
     def outstanding(self) -> list[ActionCommitment]:
-        """The approved actions that are not yet known to have happened."""
+        """Returns the approved actions that are not yet known to have happened."""
         return [c for c in self.commitments if c.state not in ("issued", "settled", "released")]
 
     @property
     def archivable(self) -> bool:
-        """Whether it has ended, and the desk has nothing left to do for it."""
+        """Returns whether the ticket has ended, and the desk has nothing left to do for it."""
         busy = self.outstanding or self.due_at or self.page_due_at
         return self.ended and self.format == FORMAT and not busy
 
     @property
     def due_at(self) -> float | None:
-        """The time when the ticket's next timer fires."""
+        """Returns when the ticket's next timer fires."""
         times = [self.wake_at, self.follow_up_at, None if self.outstanding else self.close_at]
         times.append(self.approval.release_at if self.approval else None)
         return min((time for time in times if time is not None), default=None)
@@ -346,7 +346,7 @@ class TicketHistory(NamedTuple):
 
     @property
     def automated(self) -> bool:
-        """Whether machine mail opened the ticket."""
+        """Returns whether machine mail opened the ticket."""
         return any(filed.decision.automated for filed in self.messages[:1])
 
 

@@ -8,7 +8,7 @@ from triage_desk.tickets.model import AuditEntry
 
 
 async def unassign_all(store: Store, name: str, who: str) -> None:
-    """An ended ticket keeps the name as history, and loses it if it is changed again."""
+    """Unassigns a reviewer's open tickets. An ended one keeps the name until it next changes."""
     while refs := await storage.queues.owned_by(store, name, 100):
         for ref in refs:
             await store.transact(partial(_unassign, ref, name, who))

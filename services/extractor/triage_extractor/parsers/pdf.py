@@ -22,7 +22,7 @@ def open_pdf(content: bytes) -> pypdfium2.PdfDocument:
 
 
 def _only_text(page: pypdfium2.PdfPage) -> bool:
-    """Whether the page holds only text. `get_objects` would take several times as long."""
+    """Returns whether the page holds only text. `get_objects` would be several times slower."""
     handle = page.raw
     items = (raw.FPDFPage_GetObject(handle, n) for n in range(raw.FPDFPage_CountObjects(handle)))
     return all(raw.FPDFPageObj_GetType(item) == raw.FPDF_PAGEOBJ_TEXT for item in items)

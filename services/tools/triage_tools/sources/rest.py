@@ -75,7 +75,7 @@ class RestSource(LookupSource):
 
 
 def _says_absent(answer: httpx2.Response) -> bool:
-    """Whether the record is absent. Raises `ToolFailureError` for a failure.
+    """Returns whether the record is absent. Raises `ToolFailureError` for a failure.
 
     A 404 in HTML is a failure, because it comes from a proxy or a wrong URL.
     """

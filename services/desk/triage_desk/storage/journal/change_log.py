@@ -53,7 +53,7 @@ class ChangeLog:
         return bool(await self._script(script)([self.state_key, self._queue, *keys], arguments))
 
     async def read(self, key: str) -> bytes | None:
-        """A string's value. It is not checked against the journal."""
+        """Returns a string key's value, without checking it against the journal."""
         return cast("bytes | None", await self.redis.get(self.prefix + key))
 
     async def commit(
@@ -62,7 +62,7 @@ class ChangeLog:
         expected: Mapping[str, bytes | None] | None = None,
         transient: Sequence[Command] = (),
     ) -> bool:
-        """Run all the commands, or none if a key no longer has its `expected` value.
+        """Runs all the commands, or none if a key no longer has its `expected` value.
 
         `transient` commands are not journaled. They are for keys that expire.
         """
@@ -95,7 +95,7 @@ class ChangeLog:
         return State(*(int(value or 0) for value in values))
 
     async def queued(self) -> list[Entry]:
-        """The oldest entries that the topic is not known to hold."""
+        """Returns the oldest entries that the topic is not known to hold."""
         entries = []
         for stored in await self.redis.execute_command("LRANGE", self._queue, 0, _PAGE):  # type: ignore[no-untyped-call]
             *head, commands = stored.split(b" ", 4)
@@ -104,7 +104,7 @@ class ChangeLog:
         return entries
 
     async def confirm(self, start: int, end: int, entries: Sequence[Entry]) -> bool:
-        """Compare what the topic holds between these offsets with this Redis's own history."""
+        """Compares what the topic holds between these offsets with this Redis's own history."""
         found = [value for entry in entries for value in (entry.number, entry.id)]
         return await self.run(scripts.CONFIRM, [], start, end, *found)
 
@@ -135,7 +135,7 @@ class ChangeLog:
         await self.redis.expire(self._copying, _COPYING_SECONDS)
 
     async def end_checkpoint(self, at: int | None) -> None:
-        """`at` is None for one that was not finished."""
+        """Releases the claim on the checkpoint. `at` is when it finished, or None if it did not."""
         if at:
             await self.redis.hset(self.state_key, "copied_at", at)
         await self.redis.delete(self._copying)

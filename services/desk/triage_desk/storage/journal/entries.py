@@ -67,7 +67,7 @@ class JournalTopic:
         return await self._bus.publish(records, partition=0)
 
     async def fetch(self, offset: int) -> tuple[list[Part], int]:
-        """Returns some parts from this offset on, and the next offset. It must not be the end."""
+        """Returns some parts from `offset`, which must be before the end, and the next offset."""
         consumer = self._consumer
         consumer.seek(self._partition, offset)
         consumer.resume(self._partition)
@@ -86,7 +86,7 @@ class JournalTopic:
 
 
 def _part(raw: Any) -> Part | None:
-    """None for a record that someone else put on the topic."""
+    """Parses a record, or returns None if another program put it on the topic."""
     try:
         version, name, number, previous, kind, place, parts = (raw.key or b"").decode().split()
         entry = Entry(name, int(number), previous, kind, raw.value)

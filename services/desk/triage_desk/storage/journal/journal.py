@@ -69,7 +69,7 @@ class Journal:
             await self.changes.mark_behind()
 
     async def require_current(self) -> None:
-        """A quick check that asks only Redis, for a page that is about to read it."""
+        """Raises `RedisBehindError` if Redis lacks published changes, without asking Kafka."""
         published = self._published
         if (await self.changes.state()).published < published:
             raise RedisBehindError(scripts.BEHIND)
@@ -90,7 +90,7 @@ class Journal:
             raise RefusingError("Redis lost a change before the journal had it.")
 
     async def checkpoint(self) -> None:
-        """Copy every key to the topic, and delete what came before, erased text included."""
+        """Copies every key to the topic, and deletes the older records, erased text included."""
         if not (claim := await self.changes.claim_checkpoint()):
             return
         ended = None
@@ -101,7 +101,8 @@ class Journal:
             async for keys in self.changes.pages_of_keys():
                 await self.changes.copy(keys)
                 await self.sync()
-            if not await self.changes.holds_checkpoint(claim):  # Redis was replaced meanwhile
+            # Redis was replaced during the copy.
+            if not await self.changes.holds_checkpoint(claim):
                 return
             await self.changes.copy([], END)
             await self.sync()
@@ -115,7 +116,7 @@ class Journal:
             log.error("journal_not_trimmed", cause=str(error))
 
     async def check(self, context: WorkerContext, *, checkpoint: bool = False) -> None:
-        """Sync, and show any trouble in the service's readiness."""
+        """Syncs, and shows any trouble in the service's readiness."""
         try:
             await self.sync()
             copied_at = (await self.changes.state()).copied_at if checkpoint else time.time()
@@ -147,6 +148,6 @@ class Journal:
 
 @asynccontextmanager
 async def open_journal(bus: Bus, name: str, changes: ChangeLog) -> AsyncIterator[Journal]:
-    """Checkpoints come often enough for erased text to leave within the topics' retention."""
+    """Opens a journal that checkpoints often enough to drop erased text within the retention."""
     async with open_topic(bus, name) as topic:
         yield Journal(changes, topic, bus.settings.kafka_retention_days * 86_400 / 2)

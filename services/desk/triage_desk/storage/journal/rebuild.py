@@ -17,7 +17,8 @@ class _Chain:
         self._topic = topic
         self.offset = self.start = offset
         self.latest: Entry | None = None
-        self.complete = False  # a whole checkpoint lies between `start` and `latest`
+        # This says whether a whole checkpoint lies between `start` and `latest`.
+        self.complete = False
         self.highest = 0
         self._pieces: dict[tuple[str, int], bytes] = {}
 
@@ -42,7 +43,8 @@ class _Chain:
             return True
         if entry.kind != BEGIN or (self.latest and entry.number <= self.latest.number):
             return False
-        self.start, self.complete = offset, False  # the first checkpoint, or one after a break
+        # The chain starts here, at the first checkpoint or at one after a break.
+        self.start, self.complete = offset, False
         return True
 
 

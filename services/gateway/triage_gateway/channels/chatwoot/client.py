@@ -155,7 +155,7 @@ class Chatwoot:
         await self.api.call("POST", await self._path(f"conversations/{to.id}/{rest}"), **options)
 
     async def add_note(self, to: HelpDeskTicket, text: str, link: str, new: Labels) -> None:
-        """The note comes last, so a ticket that has it has its labels too."""
+        """Sets the labels before adding the note, so a ticket with the note has its labels."""
         if new.tags:
             await self._post(to, "labels", json={"labels": [*to.labels.tags, *new.tags]})
         if new.priority:

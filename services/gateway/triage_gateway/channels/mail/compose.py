@@ -36,7 +36,7 @@ class OutgoingMail:
 def compose(
     reply: Outbound, business: str, sender: str, contents: Sequence[bytes] = ()
 ) -> OutgoingMail:
-    """`contents` are the bytes of the reply's attachments, in their order."""
+    """Builds the email. `contents` are the bytes of the reply's attachments, in their order."""
     cc = tuple(map(_mailbox, reply.cc))
     sender, recipient = _mailbox(sender), _mailbox(reply.to)
     if not (message_id := _message_id(reply.message_id)):

@@ -183,7 +183,7 @@ class ImapPoller:
 
 
 def _explain(error: Exception) -> str:
-    """A mail server's own words may hold an address, so they are left out."""
+    """Describes an error without the mail server's own words, which may hold an address."""
     if isinstance(error, MailboxFolderSelectError):
         return "the server cannot open TRIAGE_IMAP_FOLDER"
     if isinstance(error, (OSError, NotStoredError, StoreUnavailableError)):

@@ -89,7 +89,10 @@ class DkimVerifier:
         return b"".join(answer[0].strings)
 
     async def prove_sender(self, mail: bytes, headers: Headers) -> bool:
-        """Whether DKIM proves the sender. False is no failure: a banner breaks DKIM too."""
+        """Returns whether DKIM proves the sender. False need not mean forgery.
+
+        A banner added in transit breaks DKIM too.
+        """
         if not self._options.dkim_seconds or "dkim-signature" not in headers:
             return False
         signatures = list(_aligned(headers))[:_MOST_SIGNATURES]

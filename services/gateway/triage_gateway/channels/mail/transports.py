@@ -126,7 +126,7 @@ async def _address(client: aiosmtplib.SMTP, mail: OutgoingMail) -> None:
 
 
 async def _copy_to(client: aiosmtplib.SMTP, address: str) -> None:
-    """A refused Cc stops the whole reply, so that a person can mend the address."""
+    """Adds a Cc recipient. A refusal stops the whole reply, so that a person can correct it."""
     try:
         await client.rcpt(address, encoding="utf-8")
     except aiosmtplib.SMTPRecipientRefused as error:
