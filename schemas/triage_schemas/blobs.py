@@ -37,7 +37,7 @@ def read_decision(
     store: str | None = None,
     prefix: str | None = None,
 ) -> Decision:
-    """The decision in a record of a decision topic, wherever its value is. It may block.
+    """Returns the decision in a record, with a blocking read if it is in the blob store.
 
     `store` is a folder or an s3:// URL. It and the topics' `prefix` default to Triage's own
     environment variables. Raises `OSError` if the blob is missing or damaged.

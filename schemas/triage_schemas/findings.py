@@ -83,7 +83,7 @@ class Receipt(Model):
 
     @property
     def source(self) -> str:
-        """The value that a fact gives as its `source` to cite this call."""
+        """Returns the `source` with which a fact cites this call."""
         return f"tool:{self.tool}#{self.id}"
 
     @property

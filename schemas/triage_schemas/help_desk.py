@@ -15,7 +15,7 @@ _TICKET_ID = re.compile(r"helpdesk:([a-z][a-z0-9_]*):([1-9][0-9]{0,18})")
 class Origin(NamedTuple):
     """A ticket's place in a help desk. Its `ticket_id` carries this through every stage."""
 
-    help_desk: str  # This is the name of the connector's folder under `triage_gateway/channels`.
+    help_desk: str  # The connector's folder under `triage_gateway/channels` has this name.
     number: int
 
     @property

@@ -9,7 +9,7 @@ from triage_schemas.base import Envelope, Model
 
 
 def in_utc(time: datetime) -> datetime | None:
-    """Converts to UTC. Returns None up to 1970, which programs write for an unset time."""
+    """Converts to UTC. Returns None for 1970 or earlier, which programs write for an unset time."""
     if time.year <= 1970:
         return None
     if time.year == MAXYEAR:

@@ -55,7 +55,7 @@ class Statement(Model):
     mentions: tuple[Mention, ...] = ()
 
     def score(self, *tags: Tag) -> float:
-        """How likely it is that the sentence has all of these tags."""
+        """Returns how likely it is that the sentence has all of these tags."""
         found = self.tags
         return found.get(tags[0], 0) if len(tags) == 1 else min(found.get(tag, 0) for tag in tags)
 
@@ -67,11 +67,11 @@ class Reading(Model):
     by: Literal["model", "language_model"] = "model"
 
     def score(self, *tags: Tag) -> float:
-        """How likely it is that at least one sentence has all of these tags."""
+        """Returns how likely it is that at least one sentence has all of these tags."""
         return max((statement.score(*tags) for statement in self.statements), default=0)
 
     def best(self, *tags: Tag) -> Statement:
-        """The sentence behind `score`. The reading must not be empty."""
+        """Returns the sentence that scores highest for these tags. The reading must have one."""
         return max(self.statements, key=lambda statement: statement.score(*tags))
 
     def mentions(self, *roles: Role) -> list[Mention]:

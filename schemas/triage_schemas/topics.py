@@ -32,7 +32,7 @@ CONTENT_TYPE_HEADER = "content-type"
 RAW_MAIL = "message/rfc822"
 REQUEST_ID_HEADER = "request-id"
 RECEIVED_AT_HEADER = "received-at"
-# It is `pass` if the gateway verified an email's DKIM signature.
+# This header is `pass` if the gateway verified an email's DKIM signature.
 SENDER_AUTH_HEADER = "sender-auth"
 BLOB_HEADER = "blob"  # The record's value is in the blob store, under this reference.
-BLOB_UNTIL_HEADER = "blob-until"  # This is the last day on which that blob is kept, if it has one.
+BLOB_UNTIL_HEADER = "blob-until"  # That blob is kept through this day, if one is given.

@@ -64,7 +64,7 @@ def classify_redis_errors(classes: Mapping[str, type[ResponseError]]) -> None:
 
 
 def allow_long_imap_lines() -> None:
-    """A search answers in one line, and imaplib's limit holds only about 140,000 messages.
+    """Raises imaplib's line limit, which fits a search result of only about 140,000 messages.
 
     See `test_a_search_of_a_very_large_mailbox_is_read`.
     """

@@ -27,7 +27,7 @@ from triage_shared.telemetry.traces import trace_headers
 T = TypeVar("T")
 log = structlog.get_logger()
 
-LARGEST_VALUE = 900_000  # a broker refuses a record of 1 MiB
+LARGEST_VALUE = 900_000  # A broker refuses a record of 1 MiB.
 _CLOSE_SECONDS = 3
 _LONGEST_FIELD = 2000  # This limits a dead letter's cause, key and headers.
 
@@ -48,7 +48,7 @@ async def close(closing: Coroutine[Any, Any, None]) -> None:
 
 
 class Bus:
-    """Callers name topics and groups without the prefix."""
+    """Publishes and consumes records. Callers name topics and groups without the prefix."""
 
     def __init__(
         self,
@@ -169,7 +169,7 @@ class Bus:
     async def decode(
         self, batch: Sequence[Record], models: Mapping[str, type[Value]]
     ) -> list[tuple[Record, Value]]:
-        """The records that fit their topic's model. The others become dead letters."""
+        """Returns the records that fit their topic's model. The others become dead letters."""
         return await self.parse_each(batch, lambda record: parse(models[record.topic], record))
 
     async def parse_each(
@@ -197,7 +197,7 @@ class Bus:
     async def _dead_letter_of(self, record: Record, cause: str) -> DeadLetter:
         place = f"{record.topic}/{record.partition}/{record.offset}"
         name = f"D-{digest(place.encode() + record.value)}"
-        large = len(record.value) > LARGEST_VALUE // 2  # base64 adds a third
+        large = len(record.value) > LARGEST_VALUE // 2  # Base64 adds a third to the size.
         return DeadLetter(
             ticket_id=name,
             request_id=name,
@@ -219,7 +219,7 @@ class Bus:
     async def consumer(
         self, names: Sequence[str], group: str | None = None, listener: Any = None
     ) -> AsyncIterator[Any]:
-        """An aiokafka consumer that commits nothing by itself.
+        """Yields an aiokafka consumer that commits nothing by itself.
 
         It has no FastStream handler, whose loop parses headers strictly, swallows exceptions and
         commits positions where we need processed offsets.
@@ -230,12 +230,13 @@ class Bus:
             group_id=group and self.prefix + group,
             listener=listener,
             ack_policy=AckPolicy.MANUAL if group else AckPolicy.ACK_FIRST,
-            auto_offset_reset="none" if group else "earliest",  # see `Offsets.reposition`
+            # In a group, `Offsets.reposition` resets offsets, so that it can report a gap.
+            auto_offset_reset="none" if group else "earliest",
             isolation_level="read_committed",
             session_timeout_ms=session_ms,
             heartbeat_interval_ms=min(1000, session_ms // 4),
             rebalance_timeout_ms=30_000,
-            max_poll_interval_ms=24 * 3600 * 1000,  # `Health.watch` ends a stuck worker
+            max_poll_interval_ms=24 * 3600 * 1000,  # `Health.watch` ends a stuck worker instead.
             consumer_timeout_ms=1000,
             persistent=False,
         )

@@ -16,7 +16,7 @@ _POLL_SECONDS = 0.1
 async def catch_up(bus: Bus, reader: Group, patience: float) -> None:
     """Returns once `reader` has handled what its topics, and the stages before them, hold now.
 
-    The stages get `patience` seconds between them, and `reader` all the time that it needs.
+    It waits `patience` seconds in all for the stages, and without limit for `reader`.
     Raises `BusError` where Kafka does not answer.
     """
     async with watch_groups(bus) as groups:

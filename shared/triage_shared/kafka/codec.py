@@ -15,7 +15,7 @@ from triage_shared.runtime.records import Record
 Value = TypeVar("Value", bound=BaseModel)
 
 _LONGEST_KEY = 256
-_LAST_MILLISECOND = 253_402_214_400_000  # `datetime` ends with the year 9999
+_LAST_MILLISECOND = 253_402_214_400_000  # `datetime` cannot go past the year 9999.
 
 
 def key_of(ticket_id: str) -> bytes:
@@ -40,7 +40,7 @@ def parse(model: type[Value], record: Record) -> Value:
 
 
 def received(raw: Any, prefix: str) -> Record:
-    """Never fails, whatever a producer wrote. Header names come out in lower case."""
+    """Converts any Kafka message to a record without failing. Header names become lower case."""
     return Record(
         topic=raw.topic.removeprefix(prefix),
         value=raw.value or b"",

@@ -27,7 +27,7 @@ async def open_bus(
     client: str = "triage",
     patient: bool = False,
 ) -> AsyncIterator[Bus]:
-    """A `patient` caller waits until the deadline for a cluster that is still starting."""
+    """Yields a connected bus. With `patient`, it retries a failed connection until the deadline."""
     tolerate_any_header_name()
     give_up = time.monotonic() + patient * kafka.kafka_deadline_seconds
     while True:
@@ -77,7 +77,7 @@ async def _connect(broker: KafkaBroker, bus: Bus) -> None:
 
 
 async def _create_topics(bus: Bus) -> None:
-    """A topic that exists is left as it is, so a login that may not create any still works."""
+    """Creates only the missing topics, so a login that may not create any works if all exist."""
     lasting = {bus.prefix + name for name in LASTING}
     wanted = lasting | {bus.prefix + name for name in TOPICS}
     missing = wanted - set(await bus.admin.list_topics())

@@ -88,7 +88,7 @@ def asyncapi() -> dict[str, Any]:
 
 
 def documents() -> dict[str, str]:
-    """Each file's text, by its path within the folder."""
+    """Returns each contract file's text, keyed by its path within the output folder."""
     found = {"asyncapi.json": asyncapi()}
     for model in _MODELS:
         name = re.sub(r"(?<=.)([A-Z])", r"-\1", model.__name__).lower()

@@ -21,7 +21,7 @@ class GroupState(NamedTuple):
 
 
 class Groups:
-    """Asks through a consumer that fetches nothing. Each call may raise `BusError`."""
+    """Queries groups through a consumer that fetches nothing. Each call may raise `BusError`."""
 
     def __init__(self, bus: Bus, consumer: Any) -> None:
         self._bus = bus
@@ -30,7 +30,7 @@ class Groups:
         consumer.pause(*self._partitions)
 
     async def states(self) -> list[GroupState]:
-        """Follows the order of flow, so that a moving record is counted twice, not missed."""
+        """Returns each group's state, upstream first, so that no moving record is missed."""
         return [
             GroupState(
                 group, *await self._members(group), await self.unread(group, await self.ends(group))
@@ -39,14 +39,14 @@ class Groups:
         ]
 
     async def ends(self, group: Group) -> dict[TopicPartition, int]:
-        """The end of each partition that the group reads."""
+        """Returns the end offset of each partition that the group reads."""
         names = {self._bus.prefix + name for name in group.reads}
         partitions = [part for part in self._partitions if part.topic in names]
         async with self._bus.deadline("give offsets"):
             return dict(await self._consumer.end_offsets(partitions))
 
     async def unread(self, group: Group, ends: Mapping[TopicPartition, int]) -> int:
-        """How many records before these ends are still kept, and not yet committed."""
+        """Counts the records before `ends` that are still kept and not yet committed."""
         committed = await committed_offsets(self._bus, group.name)
         done = {part: committed.get(part, (0, ""))[0] for part in ends}
         behind = [part for part, end in ends.items() if done[part] < end]
@@ -55,7 +55,7 @@ class Groups:
         return sum(max(0, ends[part] - max(firsts[part], done[part])) for part in behind)
 
     async def expired(self, group: Group) -> int:
-        """How many records Kafka has deleted past the group's committed offsets."""
+        """Counts the records that Kafka deleted before the group had committed them."""
         committed = await committed_offsets(self._bus, group.name)
         parts = [part for part in self._partitions if part in committed]
         async with self._bus.deadline("give offsets"):

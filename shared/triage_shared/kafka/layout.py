@@ -38,7 +38,7 @@ DESK_GROUP = Group(
     (*topics.DECISIONS, topics.DELIVERIES, topics.AGENT_REPLIES),
     (topics.OUTBOX, topics.NOTES, topics.INBOUND, topics.PRODUCT_SIGNALS, topics.ACCOUNT_HEALTH),
 )
-GROUPS = (  # in the order of flow
+GROUPS = (  # The groups are listed in the order in which records flow through them.
     *STAGE_GROUPS,
     Group(
         "gateway",
@@ -68,7 +68,7 @@ TOPICS: dict[str, type[BaseModel]] = {
 }
 # Each journal is keyed by the service whose Redis keys it copies. Its records are not JSON.
 JOURNALS = {"desk": topics.DESK_JOURNAL, "gateway": topics.GATEWAY_JOURNAL}
-# These have one partition, and no time limit.
+# These topics have one partition, and their records never expire.
 LASTING = (topics.GAPS, *JOURNALS.values())
 
 

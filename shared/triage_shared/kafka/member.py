@@ -19,7 +19,7 @@ _LAG_SECONDS = 2
 
 
 class Member(ConsumerRebalanceListener):  # type: ignore[misc]
-    """It asks for a batch only when the last one is done, so a backlog stays in Kafka."""
+    """A member asks for a batch only when the last one is done, so a backlog stays in Kafka."""
 
     def __init__(self, context: WorkerContext, job: Job) -> None:
         self._context = context

@@ -53,7 +53,7 @@ class Offsets:
         self._background: asyncio.Task[None] | None = None
         self._committed: dict[TopicPartition, int] = {}
         self.pending: dict[TopicPartition, int] = {}
-        # `reposition` has moved these during this assignment.
+        # `reposition` has moved these partitions since they were assigned.
         self.placed: set[TopicPartition] = set()
 
     async def reposition(self, error: KafkaError) -> bool:
@@ -148,7 +148,7 @@ class Offsets:
         self._committed_at = time.monotonic()
 
     async def notes(self) -> dict[TopicPartition, tuple[int, CrashNote]]:
-        """The notes that earlier workers left, each with its offset."""
+        """Returns the crash notes that earlier workers left, each with its offset."""
         committed = await committed_offsets(self._bus, self._group)
         return {
             part: (offset, CrashNote(int(found[1]), int(found[2])))
@@ -158,7 +158,10 @@ class Offsets:
 
 
 async def committed_offsets(bus: Bus, group: str) -> dict[TopicPartition, tuple[int, str]]:
-    """Tries until the deadline, since the admin client gives up on one dead broker."""
+    """Returns each partition's committed offset and note.
+
+    It retries until the deadline, because the admin client gives up on one dead broker.
+    """
     name = bus.prefix + group
     async with bus.deadline(f"give the offsets of {group}"):
         while True:

@@ -35,9 +35,9 @@ def run_service(
     connecting: AbstractAsyncContextManager[Bus],
     serve: Serve,
 ) -> int:
-    """Run until SIGTERM or SIGINT, and return the exit status.
+    """Runs the service until SIGTERM or SIGINT, and returns the exit status.
 
-    What goes wrong before the service is up is raised instead, for the person who started it.
+    An error before the service is up is raised instead, for the person who started it.
     """
     sys.setswitchinterval(0.001)  # A fast lane needs the GIL many times for one ticket.
     start_logs(service, telemetry.log_level)
@@ -74,7 +74,7 @@ async def _run(
                 log.info("draining")
                 runtime.stopping.set()
                 for number in signals:
-                    loop.remove_signal_handler(number)  # a second signal ends it at once
+                    loop.remove_signal_handler(number)  # A second signal ends the process at once.
 
             for number in signals:
                 loop.add_signal_handler(number, drain)

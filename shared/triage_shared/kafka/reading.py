@@ -31,7 +31,7 @@ class Reader:
 
 @asynccontextmanager
 async def follow(bus: Bus, names: Sequence[str]) -> AsyncIterator[Reader]:
-    """A reader of all that is published from now on."""
+    """Yields a reader of the records that are published from now on."""
     async with bus.consumer(names) as consumer:
         async with bus.deadline("give offsets"):
             for part, end in (await consumer.end_offsets(list(consumer.assignment()))).items():
@@ -40,7 +40,7 @@ async def follow(bus: Bus, names: Sequence[str]) -> AsyncIterator[Reader]:
 
 
 async def scan(bus: Bus, names: Sequence[str]) -> AsyncIterator[Record]:
-    """Every record that the topics hold now. Only those of one partition come in order."""
+    """Yields every record that the topics hold now, in order only within each partition."""
     async with bus.consumer(names) as consumer:
         reader = Reader(bus, consumer)
         async with bus.deadline("give offsets"):

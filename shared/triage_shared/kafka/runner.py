@@ -26,13 +26,14 @@ from triage_shared.telemetry.traces import mark_failed, record_span, trace_heade
 
 log = structlog.get_logger()
 
-ENTERED_HEADER = "entered-at"  # when the ticket reached `tickets.inbound`, in Unix seconds
+# This header holds the Unix time at which the ticket reached `tickets.inbound`.
+ENTERED_HEADER = "entered-at"
 
 
 async def run_stages(runtime: Runtime, steps: Mapping[str, Step[Any]], version: str = "") -> None:
-    """Run the stages that these steps belong to, until the runtime stops.
+    """Runs the stages that these steps belong to, until the runtime stops.
 
-    `version` is that of the profile which the steps follow.
+    `version` is the version of the profile that the steps follow.
     """
     gc.freeze()  # A full collection would walk all that was loaded at start, and delay tickets.
     async with asyncio.TaskGroup() as lanes:
@@ -78,7 +79,7 @@ class StageRunner:
         try:
             outputs = await self._apply(step, tickets)
         except Exception:
-            # A rescue failed too. Find out whose, so that it holds up no other ticket.
+            # A rescue failed too. Each ticket is retried alone, so that it holds up no other.
             outputs = []
             for ticket in tickets:
                 try:

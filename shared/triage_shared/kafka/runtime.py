@@ -19,7 +19,7 @@ class Runtime(WorkerContext):
         retry_on: tuple[type[Exception], ...] = (),
         max_records: int = 256,
     ) -> None:
-        """Hand batches to `handler` until `stopping` is set, committing each after it returns.
+        """Hands batches to `handler` until `stopping` is set, committing each after it returns.
 
         An exception in `retry_on` repeats the batch; any other comes out with the batch not
         committed. A record that keeps killing the process goes to `rescue`, or to the dead letters.
@@ -29,5 +29,5 @@ class Runtime(WorkerContext):
         except asyncio.CancelledError:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
-            # A task group would take it for a clean end, and run on without this consumer.
+            # A task group would take the cancellation for a clean end, and keep running.
             raise BusError(f"a library cancelled the {group} consumer") from None

@@ -84,7 +84,7 @@ class Worker:
             await self._attempt(self._job.handler, unsuspected, notes)
 
     def _is_inherited(self, part: TopicPartition, offset: int) -> bool:
-        """Whether the partition's previous owner may have been handling this record."""
+        """Returns whether the partition's previous owner may have been handling this record."""
         if part not in self._inherited:
             end = self._consumer.highwater(part) or 0
             self._inherited[part] = min(end, offset + 2 * self._job.max_records)
@@ -137,7 +137,7 @@ class Worker:
         await (self._offsets.flush() if notes else self._offsets.commit_in_background())
 
     async def _handle(self, handler: Handler, records: list[Record]) -> None:
-        """Values from the blob store are large, so a batch of them is handled in parts."""
+        """Restores values from the blob store and calls the handler, in parts if they are large."""
         bus = self._context.bus
         ready: list[Record] = []
         size = 0

@@ -43,7 +43,7 @@ def read_mailbox(value: str) -> Mailbox:
     if not value or len(value) > _LONGEST_FIELD:
         return Mailbox()
     if _ADDRESS.fullmatch(value) and value[0].isalnum() and value.isascii() and "=?" not in value:
-        return Mailbox(value.lower())  # This is the usual case in a JSON ticket.
+        return Mailbox(value.lower())  # A JSON ticket usually gives a bare address.
     readable = decode_words(value)
     found = addresses_in(_NAME_OR_COMMENT.sub(" ", value)) or addresses_in(readable)
     name = " ".join(_ADDRESS.sub("", _AROUND_NAME.sub("", readable)).split()).strip("',;:<>[] ")
@@ -51,7 +51,7 @@ def read_mailbox(value: str) -> Mailbox:
 
 
 def within(host: str, domains: Iterable[str]) -> bool:
-    """Whether the host is one of the domains, or under one."""
+    """Returns whether the host is one of the domains, or a subdomain of one."""
     return f".{host}".endswith(_suffixes(*domains))
 
 

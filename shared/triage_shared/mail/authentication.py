@@ -52,7 +52,7 @@ def _own_results(headers: Headers, host: str) -> Iterator[str]:
 
 
 def _microsoft_results(headers: Headers) -> Iterator[str]:
-    """Microsoft writes its field above the hop that took the mail in.
+    """Yields Microsoft's fields, which stand above the hop that took the mail in.
 
     What stands below that hop came in with the message. With no such hop, only a failure counts.
     """
@@ -96,7 +96,7 @@ def authenticate(headers: Headers, host: str | None) -> SenderAuth:
     if not host:
         return None
     host, domain = host.lower(), read_mailbox(headers.all("from")).domain
-    # Each of a server's filters may write its own. Only the topmost is surely not forged.
+    # Each of a server's filters may write its own field. Only the topmost cannot be forged.
     fields = list(
         _microsoft_results(headers) if host in _MICROSOFT else _own_results(headers, host)
     )

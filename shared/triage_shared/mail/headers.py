@@ -13,7 +13,7 @@ MAX_BYTES = 512 * 1024
 
 # A line that starts with two dashes is a boundary, even with a colon in it.
 _FIELD = re.compile(rb"(?!--)([!-9;-~]{1,200})[ \t]{0,8}:([^\n]*+(?:\n[ \t][^\n]*+)*+)\n?")
-# A line that a relay wrapped without indenting it, with real fields below.
+# This matches lines that a relay wrapped without indenting them, if real fields follow.
 _STRAY = re.compile(
     rb"(?:(?!--)[^\r\n]++\r?\n){1,3}?(?=(?i:from|to|subject|date|received|message-id|mime-version"
     rb"|content-[a-z-]{1,30}|x-[a-z-]{1,60}):)"
@@ -140,7 +140,7 @@ def decode_words(value: str) -> str:
 
 
 def message_ids(value: str) -> tuple[str, ...]:
-    """Returns each distinct id in angle brackets, and adds them to a lone id that has none."""
+    """Returns each distinct id in angle brackets. A lone id without brackets is given them."""
     if not value:
         return ()
     found = _MESSAGE_ID.findall(value) or _MESSAGE_ID.findall(f"<{value.strip()}>")

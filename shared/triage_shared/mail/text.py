@@ -32,7 +32,7 @@ _ALIASES = {
 
 @lru_cache(maxsize=64)
 def _encoding(label: str) -> webencodings.Encoding:
-    """A label means what it means to a browser. No label, or an unknown one, means UTF-8."""
+    """Looks up a charset label as a browser does. A missing or unknown label gives UTF-8."""
     encoding = webencodings.lookup(_ALIASES.get(label.lower(), label)) if label.isascii() else None
     return webencodings.UTF8 if encoding is None or encoding.name == "replacement" else encoding
 
@@ -53,7 +53,7 @@ def decode_in_pieces(data: bytes, label: str) -> Iterator[str]:
 
 
 def normalise_unicode(form: Literal["NFC", "NFKC"], text: str) -> str:
-    """Works piece by piece, because a long run of combining marks takes quadratic time."""
+    """Normalises piece by piece, because a long run of combining marks takes quadratic time."""
     if text.isascii():
         return text
     pieces = (text[at : at + _UNICODE_PIECE] for at in range(0, len(text), _UNICODE_PIECE))

@@ -33,7 +33,7 @@ class Profile:
 
     @property
     def slug(self) -> str:
-        """The business's name in a form that is safe for a file name."""
+        """Returns the business's name in a form that is safe for a file name."""
         return column_key(self.config.name)[:80]
 
     @property
@@ -46,7 +46,7 @@ class Profile:
 
     @property
     def on_call_team(self) -> str:
-        """The team of the profile's first urgent rule, else its first team on call."""
+        """Returns the first on-call team that an urgent rule names, or else the first on call."""
         teams = self.config.teams
         named = [rule.team for rule in self.config.rules if rule.check == "urgent" and rule.team]
         return next(name for name in (*named, *teams) if teams[name].on_call)

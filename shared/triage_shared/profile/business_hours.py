@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Literal, get_args
 
 Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
-Spans = tuple[tuple[int, int], ...]  # from and to, in minutes after midnight
+Spans = tuple[tuple[int, int], ...]  # Each span has a start and an end, in minutes after midnight.
 
 _SPAN = re.compile(r"(\d\d?):([0-5]\d) ?[-–] ?(\d\d?):([0-5]\d)")
 
@@ -58,7 +58,7 @@ class BusinessHours:
         return opens + seconds
 
     def between(self, start: float, end: float) -> float:
-        """The open seconds from `start` to `end`."""
+        """Returns for how many seconds the business is open between `start` and `end`."""
         if not (self.week or self.holidays):
             return max(end - start, 0)
         total = 0.0

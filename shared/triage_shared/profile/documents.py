@@ -39,7 +39,7 @@ _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.valu
 
 
 def _not_yaml(error: yaml.MarkedYAMLError, text: str) -> str:
-    """The line and the cause. The usual one is a template or a format with no quotes around it."""
+    """Describes a YAML error by line and cause, with a hint if the line has unquoted braces."""
     line = error.problem_mark.line if error.problem_mark else 0
     why = ", ".join(filter(None, [error.context, error.problem]))
     if re.search(r"\{[{}%]", "".join(text.split("\n")[line : line + 1])):

@@ -41,7 +41,7 @@ class Example:
     spans: tuple[Span, ...]
     flags: dict[str, bool]
     answers: tuple[str, ...] | None  # This is None if unknown, and empty if no policy line answers.
-    reply: str = ""  # what an agent answered, with personal details masked
+    reply: str = ""  # An agent gave this answer. Personal details in it are masked.
 
 
 def label_key(label: str) -> str:
@@ -60,7 +60,7 @@ def unquoted(cell: str) -> str:
 
 
 def _labelled_rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    """A file's rows, with any subject column put at the head of the text."""
+    """Yields a file's rows with their line numbers. Any subject is put before the text."""
     for line, row in read_table(path, _COLUMNS, required=("text", "label")):
         if row[""]:
             raise UserError(f"{path}:{line}: more cells than columns; put quotes around the text")
@@ -70,7 +70,7 @@ def _labelled_rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
 
 
 def _unmark(marked: str, known: Collection[str]) -> tuple[str, tuple[Span, ...]]:
-    """`{return faulty: It is dead.}` marks words. Other braces are just text."""
+    """Turns marks such as `{return faulty: It is dead.}` into spans. Other braces stay text."""
     text, spans, done = "", [], 0
     for mark in _MARK.finditer(marked):
         names = tuple(mark[1].split())
@@ -110,7 +110,7 @@ def read_examples(
             given = row["label"]
             label = given if given in config.categories else categories.get(label_key(given))
             if label is None:
-                # Each is reported once, because an export may repeat it thousands of times.
+                # Each unknown label is reported once, as an export may repeat it many times.
                 if given not in unknown:
                     problems.append(f"{place}: the label `{given[:80]}` is no category")
                 unknown.add(given)
@@ -128,7 +128,7 @@ def read_examples(
 
 
 def write_examples(path: Path, rows: Sequence[dict[str, str]]) -> None:
-    """A leading quote keeps a customer's `=1+1` from running in a spreadsheet."""
+    """Writes a CSV file. A leading quote keeps a customer's `=1+1` from running as a formula."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, list(rows[0]) if rows else ["text", "label"])

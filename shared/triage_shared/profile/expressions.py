@@ -48,7 +48,7 @@ def _where(rows: Iterable[Mapping[str, Any]], **wanted: Any) -> list[Mapping[str
 
 
 def _exact(value: Any) -> Any:
-    """A record's 12.5 or "12.50" as a decimal."""
+    """Converts a record's 12.5 or "12.50" to a decimal, and returns other values unchanged."""
     if type(value) is float or (type(value) is str and _AMOUNT.fullmatch(value)):
         return decimal(value)
     return value
@@ -89,7 +89,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
     intercepted_binops = frozenset("+-*/")
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
-        """A record's "12" times 2 is 24, not "1212", and no division gives a float."""
+        """Treats numeric text as a number, so "12" times 2 is 24. Division never gives a float."""
         left, right = _operand(left), _operand(right)
         if operator == "/":
             left = decimal(left) if type(left) is int else left
@@ -137,7 +137,7 @@ _REUSED = _ReusedContext()
 
 
 class _JinjaSource:
-    """Parsed at once, so that a profile's mistakes show at start; compiled on first use."""
+    """The source is parsed at once, so that mistakes show at start, and compiled on first use."""
 
     def __init__(self, source: str) -> None:
         self.source = source
@@ -192,7 +192,7 @@ class Expression(_JinjaSource):
 
     @cached_property
     def _compiled(self) -> jinja2.Template:
-        """The template `{% set value = EXPRESSION %}`."""
+        """Compiles the expression into the template `{% set value = EXPRESSION %}`."""
         # The visitor changes the tree in place, and two threads may get here at once.
         expression = _LazyNames().visit(_parse_expression(self.source))
         assignment = nodes.Assign(nodes.Name("value", "store"), expression)

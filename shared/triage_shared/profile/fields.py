@@ -21,7 +21,7 @@ def applies(spec: FieldSpec, category: str) -> bool:
 
 
 def settle_fields(config: Config, ticket: Ticket, category: str) -> dict[str, tuple[str, ...]]:
-    """Each field's distinct values. More than one is a conflict."""
+    """Returns each field's distinct values. A field with more than one has a conflict."""
     signals = ticket.classification.signals if ticket.classification else ()
     settled: dict[str, tuple[str, ...]] = dict.fromkeys(config.fields, ())
     for name, spec in config.fields.items():
@@ -41,7 +41,7 @@ def settle_fields(config: Config, ticket: Ticket, category: str) -> dict[str, tu
 
 
 def _values(name: str, spec: FieldSpec, ticket: Ticket) -> list[FieldValue]:
-    """The field's values, less those that the reader takes for something else."""
+    """Returns the field's values, except those that the reader takes for something else."""
     values = [value for value in ticket.values if value.name == name]
     found = ticket.classification
     if not (values and spec.role and found and (reading := found.reading)):
@@ -69,7 +69,7 @@ def _values(name: str, spec: FieldSpec, ticket: Ticket) -> list[FieldValue]:
 
 
 def unconfirmed_sums(config: Config, ticket: Ticket, category: str) -> list[str]:
-    """The sums in the customer's own words that may or may not be the one that they ask for."""
+    """Returns the sums in the subject and body that are neither confirmed nor ruled out."""
     return [
         value.quote
         for name, spec in config.fields.items()

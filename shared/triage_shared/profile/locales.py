@@ -79,7 +79,7 @@ class Locale:
 
     @property
     def day_first(self) -> bool | None:
-        """Whether 03/04 is in April. None unless the profile names a locale that settles it."""
+        """Returns whether 03/04 is in April, or None unless the profile's locale settles it."""
         pattern = self._formats.date_formats["short"].pattern
         return {"d": True, "M": False}.get(pattern[0]) if self.name else None
 
@@ -88,7 +88,7 @@ class Locale:
         return parse_locale(self.name or usual_locale(self.currency))
 
     def money(self, value: Any, currency: str | None = None) -> str:
-        """A currency that has no cents, such as the yen, shows them only if the sum has some."""
+        """Formats a sum. A currency without cents, such as the yen, shows them only if not zero."""
         currency = self.currency if currency is None else currency
         return _written_sum(str(cents(value)), currency, self._formats)
 
@@ -96,7 +96,7 @@ class Locale:
         return moment.astimezone(self.zone).date()
 
     def day(self, value: Any) -> date:
-        """The business's own day at that moment. A date, or a time with no offset, is as given."""
+        """Returns the date in the business's time zone. A value with no offset keeps its date."""
         text = str(value)
         if self.timezone:
             with suppress(ValueError):

@@ -11,7 +11,7 @@ from triage_shared.text.tables import read_text
 _ITEM = re.compile(r"\s*[-*+•]\s+(.*\S)")
 _STATEMENT = re.compile(r"(?:\d+[.)]\s+)?\**([A-Za-z][A-Za-z0-9]*-\d+)\**([.:]?)\**\s+(.+)")
 
-# A line that starts with an id, or an example of one in backticks. In prose, a line may start
+# This matches an id at a line's start, or in a backticked example. In prose, a line may start
 # with a word such as COVID-19, so an id with no stop after it needs a capital to follow.
 _NUMBERED = re.compile(
     r"(?:^|`)[ \t]*(?:[-*+•]\s+)?(?:\d+[.)]\s+)?\**[A-Za-z][A-Za-z0-9]*-\d+\**"
@@ -31,13 +31,13 @@ class PolicyLine:
 
 
 def is_policy_file(path: Path) -> bool:
-    """Whether a file in `policies/` is written as numbered lines. Any other is an article."""
+    """Returns whether a file in `policies/` holds numbered lines. Any other is an article."""
     if path.suffix.lower() != ".md":
         return False
     try:
         return bool(_NUMBERED.search(read_text(path)))
     except (UserError, OSError):
-        return True  # `read_policies` reports it
+        return True  # `read_policies` reports the error.
 
 
 def read_policies(folder: Path, problems: list[str]) -> dict[str, PolicyLine]:
@@ -51,13 +51,14 @@ def read_policies(folder: Path, problems: list[str]) -> dict[str, PolicyLine]:
             problems.append(str(error))
             continue
         last: PolicyLine | None = None
-        margin = 0  # the indent of the row that began it
+        margin = 0  # The last statement began at this indent.
         for number, row in enumerate(rows, 1):
             item = _ITEM.match(row)
             statement = _STATEMENT.fullmatch(item[1] if item else row.strip())
             indent = len(row) - len(row.lstrip())
             if statement and last and indent > margin and not (item or statement[2]):
-                statement = None  # a wrapped line that starts with a word such as COVID-19
+                # The row is a wrapped line that starts with a word such as COVID-19.
+                statement = None
             place = f"policies/{path.name}:{number}"
             if statement and statement[1] in lines:
                 problems.append(f"{place}: {statement[1]} is already in {lines[statement[1]].file}")
@@ -66,7 +67,8 @@ def read_policies(folder: Path, problems: list[str]) -> dict[str, PolicyLine]:
                 margin = indent
             elif item:
                 problems.append(f"{place}: a statement starts with its id, as in `- RET-1. Text`")
-            elif last and row.strip() and not row.startswith("#"):  # a wrapped statement goes on
+            # The row continues the last statement.
+            elif last and row.strip() and not row.startswith("#"):
                 last = lines[last.id] = PolicyLine(last.id, f"{last.text} {row.strip()}", path.name)
             else:
                 last = None

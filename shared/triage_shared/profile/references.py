@@ -19,10 +19,10 @@ from triage_shared.profile.model import (
 
 Problems = Iterator[tuple[Place, str]]
 
-# Names that exist only in some parts of a profile, by a key on the way there.
+# These names exist only in the parts of a profile that lie under the given key.
 _LOCAL_NAMES = {"record": {"result"}, "wording": {"amount"}, "replies": {"amount", "missing"}}
 
-# What a key's text refers to, where the key is not itself the kind.
+# Each of these keys refers to the given kind of name. Any other key is its own kind.
 _KINDS = {
     "categories": "category",
     "sure_only": "category",

@@ -50,7 +50,7 @@ class Scope(dict[str, Any]):
         )
 
     def _reading(self) -> Reading:
-        """A ticket that an earlier release classified holds no reading, so it is read now."""
+        """Returns the ticket's reading, or reads its text if it was classified without one."""
         if self.found.reading or not self.found.confidence or self.ticket.message.automated:
             return self.found.reading or Reading()
         return read_text(f"{self.ticket.message.subject}\n\n{self.ticket.message.text}")
@@ -86,7 +86,7 @@ class Scope(dict[str, Any]):
             self.pop(name, None)
 
     def arguments_for(self, name: str) -> dict[str, Any] | None:
-        """What to call a lookup with, or None where it does not apply to this ticket."""
+        """Returns a lookup's arguments, or None if it does not apply to this ticket."""
         lookup = self.config.lookups[name]
         if lookup.when and not lookup.when(self):
             return None
@@ -105,7 +105,7 @@ class Scope(dict[str, Any]):
         return str(account.id(self)) if account and self[account.lookup] else None
 
     def missing(self) -> tuple[str, ...]:
-        """The fields that the category needs and the ticket does not give."""
+        """Returns the fields that the category needs and the ticket does not give."""
         category = self.config.categories[self.found.category]
         absent = tuple(name for name in category.needs if not self.fields[name])
         return () if absent and category.unless and category.unless(self) else absent

@@ -65,7 +65,7 @@ class Details:
 
 
 def _confidence(run: list[Mention]) -> float:
-    """A doubtful last line puts the whole in doubt, because it may be the writer's signature."""
+    """Returns the mean confidence, capped at the last line's, which may be a signature."""
     return min(sum(mention.confidence for mention in run) / len(run), run[-1].confidence)
 
 

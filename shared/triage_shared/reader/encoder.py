@@ -63,7 +63,7 @@ class Encoding:
     sentences: Sequence[str]
     tokens: Text
     sums: Floats  # Each row is the sum of a sentence's token vectors.
-    vectors: Floats  # These are the same sums, scaled to length 1.
+    vectors: Floats  # Each row is the same sum, scaled to length 1.
 
 
 def split_windows(tokens: Text) -> Iterator[Text]:

@@ -40,8 +40,8 @@ class Scored:
     """Holds the general model's output for a list of sentences."""
 
     encoding: Encoding
-    tags: Floats  # It has a row for each sentence and a column for each of `ALL_TAGS`.
-    states: Floats  # It has a row for each token.
+    tags: Floats  # Each sentence has a row, and each of `ALL_TAGS` has a column.
+    states: Floats  # Each token has a row.
     # Each word has a start, an end and a number of tokens.
     words: list[list[tuple[int, int, int]]]
 
@@ -49,7 +49,7 @@ class Scored:
         return self.tags[:, _COLUMN[tag]]
 
     def danger(self, ignored: Collection[Danger]) -> Floats:
-        """Returns each sentence's likelihood of each kind of danger. A row adds up to its total."""
+        """Returns each sentence's likelihood of each kind of danger, with 0 for ignored kinds."""
         counts = np.array([kind not in ignored for kind in DANGERS], np.float32)
         return np.asarray(self.tags[:, -len(DANGERS) :] * counts)
 
@@ -77,7 +77,7 @@ class GeneralReader:
         return Scored(encoding, sentence_tags(encoding.vectors, self.heads), states, list(words))
 
     def _words(self, sentence: str) -> tuple[list[int], list[tuple[int, int, int]]]:
-        """Tokenising word by word shows which characters each token stands for."""
+        """Returns the token ids, and each word's start, end and number of tokens."""
         ids: list[int] = []
         words = []
         for word in _WORD.finditer(sentence):
@@ -154,5 +154,5 @@ def read_text(text: str) -> Reading:
 
 
 def reading_of(decision: Decision) -> Reading:
-    """Returns the decision's reading. One from an earlier release has none, so its text is read."""
+    """Returns the decision's reading, or reads its text if it has none."""
     return decision.reading or read_text(decision.text)

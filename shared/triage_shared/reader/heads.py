@@ -39,7 +39,7 @@ def sigmoid(scores: Floats) -> Floats:
 
 
 def linear(vectors: Floats, weights: Floats) -> Floats:
-    """The last row of `weights` is the bias."""
+    """Applies a linear layer whose bias is the last row of `weights`."""
     return np.asarray(vectors @ weights[:-1] + weights[-1])
 
 

@@ -26,7 +26,7 @@ class _Selection:
         self._ordered, self.unsure = ordered, False
         self._mentions: dict[str, list[Counted]] = defaultdict(list)
         self._counts: list[Counted] = []
-        self.unmatched: list[Mention] = []  # wanted, but not on the order
+        self.unmatched: list[Mention] = []  # These items are wanted, but are not on the order.
         for statement in reading.statements:
             for mention in statement.mentions:
                 if mention.role in _COUNTS:
@@ -62,7 +62,7 @@ class _Selection:
         return [found for found in self._mentions.get(sku, ()) if found.mention.role == "wanted"]
 
     def _sure(self, sku: str, role: str) -> float:
-        """How likely the item is to have this role, at its clearest mention."""
+        """Returns how likely the item is to have this role, at its clearest mention."""
         mentions = (found.mention for found in self._mentions.get(sku, ()))
         return max((mention.confidence for mention in mentions if mention.role == role), default=0)
 
@@ -93,7 +93,7 @@ class _Selection:
                 least = _CLEARLY_WANTED if sku in wanted else _CLEARLY_NOT
                 self.unsure |= max(self._sure(sku, role) for role in roles) < least
             return wanted
-        # With no item named, all is meant. But a fault alone may be of a thing that was missed.
+        # Naming no item means all of them, but a bare complaint may be about one that was missed.
         self.unsure |= bool(self._mentions or self._counts) or self._partial or not self._asks
         return skus - kept
 
@@ -101,7 +101,7 @@ class _Selection:
         return all(self._sure(sku, "kept") >= SURE for sku in self._mentions.keys() - chosen)
 
     def _counts_by_item(self, chosen: set[str]) -> dict[str, list[Counted]]:
-        """A count is of the nearest item in its sentence, or else of the only possible one."""
+        """Assigns each count to the nearest item in its sentence, or to the only possible one."""
         counts: dict[str, list[Counted]] = defaultdict(list)
         several = [sku for sku in chosen if self._ordered[sku] > 1]
         for count in self._counts:
@@ -114,7 +114,7 @@ class _Selection:
             ]
             of_another = any(self._ordered[sku] > 1 for sku in self._mentions.keys() - chosen)
             if not several and of_another and not self._is_all_kept(chosen):
-                self.unsure = True  # it may count units of an item that seemed only to be named
+                self.unsure = True  # The count may belong to an item that seemed only to be named.
             elif near or len(several) == 1:
                 counts[min(near)[1] if near else several[0]].append(count)
             else:
@@ -123,7 +123,7 @@ class _Selection:
 
 
 def _merged(items: list[Item]) -> list[Item]:
-    """One line for each sku. Lines at different prices stay apart."""
+    """Merges the order lines that have the same SKU and price."""
     lines: dict[object, Item] = {}
     for item in items:
         key = item["sku"], decimal(item["unit_price"])
@@ -135,9 +135,11 @@ def _merged(items: list[Item]) -> list[Item]:
 def pick_items(
     reading: Reading, text: str, items: list[Item], returned: Iterable[Item], products: Products
 ) -> dict[str, Any]:
-    """No item named means all of them; no quantity means every unit that is not yet `returned`.
+    """Returns the order lines that the customer means, with their units and price.
 
-    `strangers` counts the `products` that are wanted where nothing on the order is.
+    No item named means all of them; no quantity means every unit that is not yet `returned`.
+
+    If no ordered item is named, `strangers` counts the wanted `products` that were not ordered.
     """
     items = _merged(items)
     ordered = {item["sku"]: int(item["quantity"]) for item in items}

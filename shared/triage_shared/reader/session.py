@@ -6,7 +6,7 @@ import onnxruntime
 
 
 def open_session(graph: Path) -> onnxruntime.InferenceSession:
-    """Each session uses one thread, because tickets are already spread over the cores."""
+    """Opens a session with one thread, because tickets are already spread over the cores."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     # The memory plan would be redone for every input length.

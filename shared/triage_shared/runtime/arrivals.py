@@ -18,7 +18,7 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:20]
 
 
-@lru_cache(maxsize=512)  # This is more tickets than are ever between `accept` and the extractor.
+@lru_cache(maxsize=512)  # Fewer tickets than this are ever between `accept` and the extractor.
 def _small_ticket(content: bytes) -> InboundTicket:
     return InboundTicket.model_validate_json(content)
 

@@ -48,7 +48,7 @@ class _Folder:
 
     @staticmethod
     def _holds(path: Path, content: bytes) -> bool:
-        """A power cut can leave a file that was not yet synced empty or garbled."""
+        """Returns whether the file holds this content. A power cut may garble an unsynced file."""
         try:
             return path.read_bytes() == content
         except FileNotFoundError:
@@ -149,7 +149,7 @@ class Blobs:
             self._store.remove(self._name(reference))
 
     def probe(self) -> None:
-        """Write and delete a small file, where `put` would write."""
+        """Writes and deletes a small file, where `put` would write."""
         name = f"{self._prefix}{FORMAT}/probe-{uuid.uuid4().hex}"
         self._store.write(name, b"probe", sync=False)
         self._store.remove(name)

@@ -16,9 +16,10 @@ async def decide(
     arrivals: Sequence[Arrival],
     on_error: OnError = lambda *_: None,
 ) -> list[Decision]:
-    """One decision for each arrival, in order. A stage's error is named in its decision."""
+    """Returns one decision for each arrival, in order. A stage's error is named in the decision."""
     current: list[Envelope] = list(arrivals)
-    trails = [list(arrival.trail) for arrival in arrivals]  # no stage reads one, so they go on last
+    # No stage reads a trail, so the trails are attached at the end.
+    trails = [list(arrival.trail) for arrival in arrivals]
     waiting: defaultdict[str, list[int]] = defaultdict(list)
     waiting[topics.INBOUND] = list(range(len(current)))
     for stage in STAGES:

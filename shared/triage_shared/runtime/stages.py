@@ -39,7 +39,7 @@ class Stage:
 _EXTRACTED = (topics.EXTRACTED, topics.EXTRACTED_SLOW)
 _FROM_INTAKE = (topics.LOOKUPS, topics.LOOKUPS_URGENT, topics.ROUTED, topics.NO_REPLY)
 
-# In the order of flow: a stage writes only to topics that later stages read.
+# The stages are in order: each writes only to topics that later stages read.
 STAGES = (
     Stage("extract", "extractor", topics.INBOUND, Arrival, (topics.INBOUND_SLOW, *_EXTRACTED)),
     Stage("extract-slow", "extractor", topics.INBOUND_SLOW, Arrival, _EXTRACTED, batch=1),
@@ -97,7 +97,7 @@ async def apply(
     around: Around = nullcontext,
     threads: int = 1,
 ) -> list[Output]:
-    """As `run_stage`, with each hop added to its envelope's trail."""
+    """Calls `run_stage`, and adds each hop to its envelope's trail."""
     done = await run_stage(stage, step, batch, on_error, around, threads)
     return [
         Output(topic, stamped(envelope, (*before.trail, hop)))
@@ -113,7 +113,7 @@ async def run_stage(
     around: Around = nullcontext,
     threads: int = 1,
 ) -> list[tuple[Output, Hop]]:
-    """One output for each envelope, in order. An exception costs only its own ticket.
+    """Returns an output and a hop for each envelope, in order. An exception fails only its ticket.
 
     Plain steps run in a thread, so that they never starve the event loop's heartbeats.
     """

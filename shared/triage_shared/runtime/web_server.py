@@ -23,7 +23,7 @@ class WebServer(uvicorn.Server):
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """The runtime owns the signals."""
+        """Installs no signal handlers, because the runtime has its own."""
         yield
 
 

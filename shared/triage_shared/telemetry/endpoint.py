@@ -22,7 +22,7 @@ class _Server(ThreadingMixIn, WSGIServer):
     daemon_threads = True
 
     def handle_error(self, *_: Any) -> None:
-        """A scraper that hangs up is no fault of the service."""
+        """Ignores the error, because a scraper that hangs up is no fault of the service."""
 
 
 class _Handler(WSGIRequestHandler):

@@ -15,7 +15,7 @@ _FREEZE_SECONDS = 3
 
 
 class Health:
-    """Written by the service and read by the endpoint's thread."""
+    """The service writes its health here, and the endpoint's thread reads it."""
 
     def __init__(self, stall_seconds: float) -> None:
         self._stall_seconds = stall_seconds
@@ -40,7 +40,7 @@ class Health:
             log.info("ready")
 
     def stalled(self) -> dict[str, str]:
-        """The loops that have used half of the time after which the process exits."""
+        """Returns the loops that have made no progress for over half of the stall limit."""
         now = time.monotonic()
         return {
             loop: f"no progress for {now - at:.0f} s"
@@ -52,15 +52,16 @@ class Health:
         return self._problems | self.stalled()
 
     def frozen_since(self, moment: float) -> bool:
-        """Whether the whole process has been suspended at any time since this monotonic time."""
+        """Returns whether the whole process has been suspended since this monotonic time."""
         return self._resumed > moment or time.monotonic() - self._ticked > _FREEZE_SECONDS
 
     async def watch(self) -> None:
-        """End the process when a loop stalls, so that its partitions move on.
+        """Ends the process when a loop stalls, so that its partitions move on.
 
         faulthandler's timer needs no interpreter lock, so it also ends a runaway C call.
         """
-        await self._working.wait()  # until then it is starting, and may be training a model
+        # Until its first beat the service is starting, and may be training a model.
+        await self._working.wait()
         while True:
             if not self.stalled():
                 exit_after(self._stall_seconds / 2)
@@ -71,5 +72,5 @@ class Health:
 
 
 def exit_after(seconds: float) -> None:
-    """Print each thread's frames and exit with status 1, unless this is called again first."""
+    """Prints each thread's frames and exits with status 1 after `seconds`, unless called again."""
     faulthandler.dump_traceback_later(seconds, exit=True, file=sys.stderr)

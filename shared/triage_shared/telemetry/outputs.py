@@ -17,7 +17,7 @@ log = structlog.get_logger()
 
 
 def start_series(stage: Stage) -> None:
-    """Prometheus sees no increase in a counter that first appears at 1."""
+    """Starts the stage's series at 0, as Prometheus sees no increase in one that starts at 1."""
     metrics.STAGE_SECONDS.labels(stage.name)
     for kind in ("exception", "crash"):
         metrics.STAGE_ERRORS.labels(stage.name, kind)
@@ -27,7 +27,7 @@ def start_series(stage: Stage) -> None:
 
 
 def observe(output: Output, record: Record, seconds_since_inbound: float) -> None:
-    """Count an output that Kafka has taken as this record."""
+    """Counts an output that Kafka has taken as this record."""
     envelope = output.envelope
     hop = envelope.trail[-1]
     metrics.STAGE_SECONDS.labels(hop.stage).observe(hop.ms / 1000)

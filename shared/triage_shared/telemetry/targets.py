@@ -42,7 +42,7 @@ def announce(settings: Settings, service: str, address: str) -> Iterator[None]:
 
 
 def announced(settings: Settings) -> list[tuple[str, str]]:
-    """The service and address of each replica under this prefix. Some may have died since."""
+    """Returns the service and address of each replica with this topic prefix. Some may be dead."""
     found = []
     for path in sorted(_folder(settings).glob("*.json")):
         with suppress(FileNotFoundError):

@@ -29,7 +29,7 @@ def start_traces(service: str) -> None:
 
 
 def trace_headers() -> dict[str, str]:
-    """The headers that continue the current span."""
+    """Returns the headers that continue the current span."""
     headers: dict[str, str] = {}
     _PROPAGATOR.inject(headers)
     return headers
@@ -37,7 +37,7 @@ def trace_headers() -> dict[str, str]:
 
 @contextmanager
 def record_span(operation: str, record: Record) -> Iterator[Span]:
-    """A `process` or `send` span that continues the record's trace, or starts one."""
+    """Yields a `process` or `send` span that continues the record's trace, or starts one."""
     with _TRACER.start_as_current_span(
         f"{operation} {record.topic}",
         context=_PROPAGATOR.extract(record.headers, Context()),
@@ -55,7 +55,7 @@ def record_span(operation: str, record: Record) -> Iterator[Span]:
 
 
 def mark_failed(error: BaseException) -> None:
-    """Put the error's type on the current span. Its message may quote a ticket."""
+    """Puts the error's type on the current span, but not its message, which may quote a ticket."""
     span = trace.get_current_span()
     span.set_status(StatusCode.ERROR)
     span.set_attribute("error.type", type(error).__name__)

@@ -30,7 +30,7 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
 
 
 def split_sentences(text: str) -> list[str]:
-    """Equal sentences share one string, as a long text may repeat one a million times."""
+    """Returns the sentences. Equal ones share a string, as a text may repeat one many times."""
     seen: dict[str, str] = {}
     sentences = (" ".join(text[start:end].split()) for start, end in _spans(text))
     return [seen.setdefault(sentence, sentence) for sentence in sentences]

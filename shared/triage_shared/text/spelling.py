@@ -15,7 +15,7 @@ _APOSTROPHE = re.compile("[’‘ʼ]")
 
 
 def _spelled(words: str) -> Decimal | None:
-    """`two hundred and fifty` is 250."""
+    """Reads a number written in words, such as `two hundred and fifty`."""
     total = part = 0
     for word in re.findall(r"[a-z]+|\d{1,6}", words.lower()):
         number = int(word) if word.isdigit() else NUMBER_WORDS.get(word, 0)
@@ -26,10 +26,10 @@ def _spelled(words: str) -> Decimal | None:
 
 
 def read_number(words: str) -> Decimal | None:
-    """From digits with any separators, or from words."""
+    """Reads a number from digits with any separators, or from words."""
     if not (number := _NUMBER.fullmatch(words.strip())):
         return _spelled(words)
-    whole = re.sub(r"\D", "", number[1])  # 1,234.50 and 1.234,50 are the same amount
+    whole = re.sub(r"\D", "", number[1])  # 1,234.50 and 1.234,50 are the same amount.
     if len(whole) > 15:
         return None
     return Decimal(f"{whole}.{number[2]}" if number[2] else whole) * (1000 if number[3] else 1)

@@ -30,7 +30,7 @@ def read_text(path: Path) -> str:
 
 
 def decode_text(data: bytes, source: Path | str) -> str:
-    """UTF-8, or whatever a byte order mark says."""
+    """Decodes UTF-8, or the encoding that a byte order mark names."""
     try:
         text: str = webencodings.decode(data, "utf-8", errors="strict")[0]
     except UnicodeDecodeError as error:
@@ -40,7 +40,7 @@ def decode_text(data: bytes, source: Path | str) -> str:
 
 
 def filled_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Each line that is not blank, with its number. Joined files leave byte order marks inside."""
+    """Yields each non-blank line with its number, dropping the byte order marks of joined files."""
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         if line := line.lstrip("\ufeff").strip():
             yield number, line
@@ -88,7 +88,7 @@ def _rows(source: TextIO, separator: str) -> Iterator[tuple[int, list[str] | Non
 def read_table(
     path: Path, columns: Mapping[str, Sequence[str]], required: Sequence[str]
 ) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row that is not empty, with the line it starts on.
+    """Yields each row that is not empty, with the line it starts on.
 
     `columns` gives the other headings that a column may have, best first. The header is the first
     row that holds every `required` column. Cells beyond the header stand under the key "", as
@@ -105,7 +105,7 @@ def read_table(
                         cells = [cell.strip() for cell in raw or ()]
                         if raw is None:
                             yield line, {"": '"'}
-                        elif any(cells) and raw != row:  # joined exports repeat the header
+                        elif any(cells) and raw != row:  # Joined exports repeat the header.
                             named = dict(zip(header, cells, strict=False))
                             yield line, named | {"": "".join(cells[len(header) :])}
                     return
@@ -118,7 +118,7 @@ def _name_columns(row: Sequence[str], columns: Mapping[str, Sequence[str]]) -> l
         if found := next((key for key in (name, *others) if key in keys), None):
             keys[keys.index(found)] = name
     seen: Counter[str] = Counter()
-    for place, key in enumerate(keys):  # Jira gives each comment and each label a column
+    for place, key in enumerate(keys):  # Jira gives each comment and each label a column.
         seen[key] += 1
         keys[place] = f"{key}_{seen[key]}" if key and seen[key] > 1 else key
     return keys

@@ -28,14 +28,14 @@ _MOST_PASSAGES = 5_000
 
 @dataclass(frozen=True)
 class Article:
-    file: str  # its path within the help centre
+    file: str  # The path is relative to the help centre.
     passages: tuple[ArticlePassage, ...] = ()
     # This says why it has no passages, worded to follow the file's name.
     problem: str | None = None
 
 
 def _walk(folder: Path, seen: set[str]) -> Iterator[os.DirEntry[str]]:
-    """Leaves out hidden and lock files, and the `_files` folder saved with a web page."""
+    """Yields all files except hidden files, lock files and a saved web page's `_files` folder."""
     seen.add(os.path.realpath(folder))
     with os.scandir(folder) as listing:
         entries = sorted(listing, key=lambda entry: entry.name)
@@ -50,7 +50,7 @@ def _walk(folder: Path, seen: set[str]) -> Iterator[os.DirEntry[str]]:
 
 
 def article_files(root: Path) -> dict[str, Path]:
-    """Every file in a folder and below it, by its path within it. `root` may also be one file."""
+    """Returns the files under `root`, keyed by relative path. `root` may also be one file."""
     if not root.is_dir():
         return {root.name: root} if root.exists() else {}
     folder = root.absolute()
@@ -59,15 +59,15 @@ def article_files(root: Path) -> dict[str, Path]:
 
 
 def profile_files(profile: Profile) -> dict[str, Path]:
-    """The profile's help centre, and whatever in `policies/` is not numbered lines."""
+    """Returns the help centre's files, and those in `policies/` that are not numbered lines."""
     others = article_files(profile.folder / "policies").items()
     loose = {f"policies/{n}": path for n, path in others if "/" in n or not is_policy_file(path)}
     return loose | article_files(profile.articles_path)
 
 
 def read_article(path: Path, name: str) -> Article:
-    """Never raises: a file that cannot be used comes back with its `problem`."""
-    name = name.encode(errors="replace").decode()  # a file's name need not be valid Unicode
+    """Reads an article and never raises. An unusable file comes back with its `problem`."""
+    name = name.encode(errors="replace").decode()  # A file's name need not be valid Unicode.
     try:
         if not (reader := READERS.get(path.suffix.lower())):
             raise UnusableError("is not Markdown, HTML, PDF, DOCX or text")
@@ -78,7 +78,7 @@ def read_article(path: Path, name: str) -> Article:
             raise UnusableError(f"is over {most} MB; split it")
         words = [word for word in re.split(r"[-_\s]+", Path(name).stem) if not word.isdigit()]
         numbered = len(words) == 1 and any(character.isdigit() for character in path.stem)
-        title = "" if numbered else " ".join(words)  # a name such as KB-104 says nothing
+        title = "" if numbered else " ".join(words)  # A name such as KB-104 is no title.
         passages = passages_of(reader(path.read_bytes()), name, title)
         if len(passages) > _MOST_PASSAGES:
             raise UnusableError(f"has over {_MOST_PASSAGES:,} passages; split it")
@@ -89,7 +89,7 @@ def read_article(path: Path, name: str) -> Article:
         return Article(name, problem=str(error))
     except OSError as error:
         return Article(name, problem=f"cannot be read: {error.strerror}")
-    except Exception as error:  # each format's library has errors of its own
+    except Exception as error:  # Each format's library raises its own errors.
         return Article(name, problem=f"is damaged ({type(error).__name__})")
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Heading:
-    level: int  # 1 is the highest
+    level: int  # Level 1 is the highest.
     text: str
 
 
@@ -22,12 +22,12 @@ class Items:
 
 @dataclass(frozen=True)
 class Table:
-    columns: list[str]  # empty where the table names none
+    columns: list[str]  # The list is empty if the table has no header row.
     rows: list[list[str]]
 
 
 Block = Heading | Paragraph | Items | Table
-MINOR = 7  # This is the level of a line that only acts as a heading, such as a question in bold.
+MINOR = 7  # A line that only acts as a heading, such as a question in bold, gets this level.
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ _SITE = (
     " [role=contentinfo], [role=dialog], [role=alertdialog], [role=search], [role=complementary]"
 )
 _HIDDEN = "[hidden], [aria-hidden=true], [style*='display:none'], [style*='display: none']"
-# Words in the class names and ids that sites give to what surrounds an article.
+# Sites use these words in the class names and ids of what surrounds an article.
 _SITE_NAME = re.compile(
     r"(?<![a-z])(cookies?|consent|gdpr|banner|breadcrumbs?|nav|navbar|navigation|menu|sidebar"
     r"|footer|masthead|related|relatives|recent|share|social|votes?|feedback|rating|comments?"
@@ -52,7 +52,7 @@ def _size(node: LexborNode) -> int:
 
 
 def _is_only(nodes: list[LexborNode], tags: str) -> bool:
-    """Whether all of the nodes' text is inside such tags, as in a line of links or of bold."""
+    """Returns whether all of the nodes' text is inside these tags, as in a line of links."""
     inside = [found for node in nodes if node.is_element_node for found in node.css(tags)]
     letters = [re.sub(r"\W", "", "".join(n.text() for n in some)) for some in (inside, nodes)]
     return bool(inside) and len(letters[0]) >= len(letters[1])
@@ -90,7 +90,7 @@ def _is_question_button(node: LexborNode) -> bool:
 
 
 def _is_note(node: LexborNode) -> bool:
-    """An aside within the article's own text often holds a rule's exception."""
+    """Returns whether the node is an aside among paragraphs, which may hold a rule's exception."""
     if node.tag != "aside" or node.css_first("a") or not node.parent:
         return False
     return node.parent.tag != "body" and any(n.tag == "p" for n in node.parent.iter())
@@ -135,7 +135,7 @@ class _Reader:
             yield from self.blocks(node)
 
     def _lines(self, run: list[LexborNode]) -> Iterator[Block]:
-        """A line in bold is a heading, unless it is a whole statement."""
+        """Yields inline nodes as paragraphs. A short, bold first line with no stop is a heading."""
         breaks = [n for n, node in enumerate(run) if node.tag == "br"]
         first = run[: breaks[0]] if breaks else run
         title = _tidy("".join(node.text() for node in first))
@@ -165,7 +165,7 @@ class _Reader:
         return text if node.tag in _INLINE else f" {text} "
 
     def _item(self, item: LexborNode) -> str:
-        """A list within an item stays with it."""
+        """Returns a list item's or cell's text, followed by that of any list nested in it."""
         own = [node for node in item.iter(include_text=True) if node.tag not in ("ul", "ol")]
         inner = [li for node in item.iter() if node.tag in ("ul", "ol") for li in node.iter()]
         text = _tidy("".join(map(self._text, own)))
@@ -173,7 +173,7 @@ class _Reader:
         return f"{text.rstrip(':.')}: {below}".removeprefix(": ") if below else text
 
     def _table(self, table: LexborNode) -> Iterator[Block]:
-        """A merged cell is repeated in every place that it covers."""
+        """Yields a table's blocks. A merged cell is repeated in every place that it covers."""
         lines = table.css("tr")
         grid: list[dict[int, str]] = [{} for _ in lines]
         for top, line in enumerate(lines):
@@ -209,7 +209,7 @@ def _span(cell: LexborNode, name: str) -> int:
 
 
 def web_address(text: object, base: str | None = None) -> str | None:
-    """None for anything but an http or https address."""
+    """Returns the absolute address, or None if it is not an http or https address."""
     try:
         address = urljoin(base or "", text.strip()) if isinstance(text, str) else ""
     except ValueError:

@@ -17,9 +17,9 @@ _HEADING_WORDS = 9
 
 @dataclass(frozen=True)
 class TextLine:
-    text: str  # a tab separates the cells of a table's row
+    text: str  # In a table's row, tabs, bars or runs of spaces separate the cells.
     after_gap: bool = False
-    level: int | None = None  # This is set if the font shows the line to be a heading.
+    level: int | None = None  # Only a heading has a level.
 
 
 def text_lines(text: str) -> list[TextLine]:
@@ -52,7 +52,7 @@ def _cells(line: TextLine) -> list[str]:
 def _is_heading(
     line: TextLine, before: TextLine | None, after: TextLine | None, width: int
 ) -> bool:
-    """A short line with no stop, between the end of one sentence and the start of another."""
+    """Returns whether the line is short, has no stop, and stands between two sentences."""
     marker = _marker(line.text)
     if not after or (marker and marker.lastindex) or line.text.endswith(tuple(".,;:!")):
         return False
@@ -92,7 +92,7 @@ def _prose(lines: Sequence[TextLine], width: int, table: TextLine | None = None)
 
 
 def read_lines(lines: Sequence[TextLine]) -> list[Block]:
-    """A table is two or more lines in a row with the same number of cells."""
+    """Groups lines into blocks. Consecutive lines with the same number of cells form a table."""
     width = min(max([60, *(len(line.text) for line in lines)]), 130)
     blocks: list[Block] = []
     prose: list[TextLine] = []

@@ -28,14 +28,17 @@ _Piece = tuple[list[str], int | None]
 class ArticlePassage:
     """A passage. A table row, or a list with its introduction, counts as one sentence."""
 
-    id: str  # the file and a number, as in `help/pets.md#2`; or the id of a numbered policy line
+    # The id is the file and a number, as in `help/pets.md#2`, or a numbered policy line's id.
+    id: str
     file: str
-    headings: tuple[str, ...]  # from the article's title down
+    headings: tuple[str, ...]  # The headings run from the article's title down.
     sentences: tuple[str, ...]
     url: str | None = None
     table: int | None = None  # The rows of one table share this number.
-    preceding: tuple[str, ...] = ()  # the sentence before it in its section, which it may qualify
-    following: tuple[str, ...] = ()  # the next paragraph of its section, which may qualify it
+    # The passage may qualify this sentence, which comes just before it in its section.
+    preceding: tuple[str, ...] = ()
+    # These sentences, the next paragraph of the section, may qualify the passage.
+    following: tuple[str, ...] = ()
 
     @property
     def heading(self) -> str:
@@ -52,7 +55,7 @@ def _ended(text: str) -> str:
 
 
 def _runs(parts: Sequence[str]) -> Iterator[list[str]]:
-    """Consecutive parts, in runs of about equal length that each fit a passage."""
+    """Groups consecutive parts into runs of about equal length that each fit a passage."""
     total = sum(len(part.split()) for part in parts)
     share = total / -(-total // _MOST_WORDS) if total else 0
     run: list[str] = []
@@ -74,13 +77,13 @@ def _listed(items: Sequence[str]) -> str:
 
 def _of_list(block: Items, lead: list[str]) -> Iterator[list[str]]:
     """`lead` is the paragraph that introduces the list, if one does."""
-    if lead and not block.items:  # it introduced only links
+    if lead and not block.items:  # The list held only links, so its introduction is dropped.
         yield lead[:-1]
     elif lead:
         yield from ([*lead[:-1], f"{lead[-1]} {_listed(run)}"] for run in _runs(block.items))
     elif not any(item.endswith((".", "!", "?")) for item in block.items):
         yield from ([_listed(run)] for run in _runs(block.items))
-    elif block.ordered:  # steps belong together
+    elif block.ordered:  # Numbered steps stay together.
         yield from _runs([_ended(item) for item in block.items])
     else:
         yield from (run for item in block.items for run in _runs(split_sentences(_ended(item))))
@@ -98,7 +101,7 @@ def _row(cells: Sequence[str], columns: Sequence[str]) -> str:
 def _questions_as_headings(blocks: Sequence[Block]) -> Iterator[Block]:
     for block in blocks:
         if isinstance(block, Heading) and len(block.text) > _LONGEST_HEADING:
-            block = Paragraph(block.text)  # however it is styled
+            block = Paragraph(block.text)  # Text this long is a paragraph, whatever its style.
         if isinstance(block, Heading):
             yield Heading(block.level, _QUESTION_LABEL.sub(r"\1", block.text))
         elif not isinstance(block, Paragraph):
@@ -120,7 +123,7 @@ def _introduces(paragraph: Paragraph, after: Block) -> bool:
 
 
 def _pieces(blocks: Sequence[Block]) -> Iterator[_Piece]:
-    """The sentences of each passage of a section, and its table's place if it is a row."""
+    """Yields each passage's sentences and, for a table row, the table's index in the section."""
     lead: list[str] = []
     for place, block in enumerate(blocks):
         after = blocks[place + 1] if place + 1 < len(blocks) else None
@@ -164,7 +167,7 @@ def _sections(content: Content, title: str) -> Iterator[tuple[tuple[str, ...], l
 
 
 def passages_of(content: Content, file: str, title: str) -> list[ArticlePassage]:
-    """`title` stands in where the article has none of its own."""
+    """Cuts an article into passages. `title` is used if the article has none of its own."""
     passages: list[ArticlePassage] = []
     for headings, blocks in _sections(content, title):
         start = len(passages)

@@ -1,4 +1,4 @@
-"""Reads a PDF as lines, with what their size and spacing say of headings and tables."""
+"""Reads a PDF as lines, keeping the spacing that shows its headings and tables."""
 
 import io
 import logging
@@ -15,7 +15,7 @@ _MARGIN_LINES = 2
 
 
 def _page_lines(page: pypdf.PageObject) -> list[TextLine]:
-    """The layout mode keeps a table's columns apart, and the gaps between paragraphs."""
+    """Returns a page's lines, keeping the gaps between table columns and between paragraphs."""
     if page.get_contents() is None:
         return []
     return text_lines(page.extract_text(extraction_mode="layout", layout_mode_strip_rotated=False))
@@ -34,7 +34,7 @@ def _without_margins(pages: list[list[TextLine]]) -> list[TextLine]:
         repeated = {line for line in edge if counts[shape(line)] > max(1, len(pages) / 2)}
         numbers = {line for line in edge if re.fullmatch(r"(Page )?0( (of|/) 0)?", shape(line))}
         lines = [line for line in page if line not in repeated | numbers]
-        if lines and lines[0].text[0].islower():  # a sentence runs on from the page before
+        if lines and lines[0].text[0].islower():  # A sentence runs on from the page before.
             lines[0] = TextLine(lines[0].text)
         kept += lines
     return kept

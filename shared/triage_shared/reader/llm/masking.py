@@ -9,7 +9,7 @@ _SECRETS = {
     r"-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*": "[key]",
     r"\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,3})?\b|\b[a-z]{2}\d\d(?: ?[a-z]{4})?"
     r"(?: ?\d){10,26}": "[bank account]",
-    # Any run long enough, with or without a valid check digit: a mistyped card is still a card.
+    # Any long run of digits is masked, because a mistyped card fails its check digit.
     rf"(?<!\d)(?!\d{{4}}-\d\d-\d\d\b)\d(?:{_GAP}\d){{12,}}": "[card number]",
     r"\b\d{3}[- ]\d\d[- ]\d{4}\b|\b[A-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]\b": "[national id]",
     r"(?i)\b((?:cvv2?|cvc2?|security code|pin|sort code|routing(?: number)?|account (?:number|no)"
@@ -37,12 +37,12 @@ def _replace(text: str, patterns: dict[str, str]) -> str:
 
 
 def mask(text: str) -> str:
-    """A customer's words without card and bank numbers, secrets, links or contact details."""
+    """Masks card and bank numbers, secrets, links and contact details in a customer's words."""
     letters = unicodedata.normalize("NFKC", text)
     text = "".join(letter for letter in letters if unicodedata.category(letter) not in ("Cf", "Cs"))
     return _replace(_replace(text, _SECRETS), _CONTACTS)
 
 
 def mask_secrets(text: str) -> str:
-    """For the business's own words, whose addresses and phone numbers a reply must keep."""
+    """Masks secrets in the business's own words, but keeps contact details for replies."""
     return _replace(text, _SECRETS)

@@ -28,7 +28,7 @@ class LlmSettings(Environment):
 
     @property
     def request_options(self) -> dict[str, JsonValue]:
-        """OpenAI may keep a request unless told not to. Some other servers refuse that field."""
+        """Returns each request's options. Only OpenAI gets `store: false`, as some refuse it."""
         at_openai = self.llm_url and (self.llm_url.host or "").endswith(".openai.com")
         default = _FOR_OPENAI if at_openai else _FOR_OTHERS
         options = default if self.llm_options is None else self.llm_options
