@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from tests.chaos.run import FAULTS, failures, run_faults, table
@@ -25,6 +26,8 @@ print(f"Logs are in {folder}, which is removed if all goes well.", file=sys.stde
 overrides = SHORT_TIMEOUTS if given.hurried else {}
 tally, remarks = asyncio.run(run_faults(folder, given.tickets, overrides, faults))
 print(table(tally, remarks, faults))
+for cause, count in Counter(tally.doubts).items():
+    print(f"{count} in doubt in {cause}", file=sys.stderr)
 if found := failures(tally):
     sys.exit("\n".join(found[:50]))
 shutil.rmtree(folder)

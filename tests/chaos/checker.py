@@ -23,12 +23,14 @@ class Tally(defaultdict):
 
     def __init__(self):
         super().__init__(Counter)
-        self.violations = []
+        self.violations, self.doubts = [], []
 
     def count(self, ticket_id, column, why=""):
         self[ticket_id.partition("/")[0]][column] += 1
         if column in VIOLATIONS:
             self.violations.append(f"{column}: {ticket_id} {why}")
+        elif column == "In doubt":
+            self.doubts.append(f"{ticket_id.partition('/')[0]}: {why}")
 
 
 async def check(stack, load, approved):
@@ -128,7 +130,8 @@ async def _check_side_effects(store, outside, approved, tally):
             if times > 1:
                 tally.count(name, "Twice", column)
             elif states == ["unknown"]:
-                tally.count(name, "In doubt")
+                causes = {each.detail for each in ticket.commitments if each.state == "unknown"}
+                tally.count(name, "In doubt", " ".join([f"{column}.", *sorted(causes)]))
             elif times and states in (["sent"], ["issued"]):
                 tally.count(name, column)
             else:
