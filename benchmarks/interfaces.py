@@ -50,7 +50,7 @@ def _train(folder: Path) -> None:
 async def _transport(name: str, server: Server) -> None:
     store = open_profile("store")
     for batch_tool in (None, "lookup_many"):
-        how = "together" if batch_tool else "apart"
+        how = "batched" if batch_tool else "one a call"
         update = {"server": server.model_copy(update={"batch_tool": batch_tool})}
         profile = replace(store, config=store.config.model_copy(update=update))
         async with aclosing(

@@ -18,6 +18,7 @@ from triage_gateway.channels.help_desk.articles import copy_articles
 from triage_gateway.channels.help_desk.settings import HelpDeskSettings
 from triage_gateway.channels.help_desk.text import as_markdown
 from triage_gateway.channels.zendesk import ZendeskSettings
+from triage_gateway.channels.zendesk.client import Zendesk
 from triage_gateway.channels.zendesk.transcripts import visitor_words
 from triage_schemas import topics
 from triage_schemas.help_desk import AgentReply, Note
@@ -216,6 +217,14 @@ async def test_only_public_articles_are_kept_in_step(desk, tmp_path):
         await asyncio.wait_for(copy_articles(desks[desk.name], tmp_path), 30)
     bikes, mine = sorted(tmp_path.iterdir())
     assert bikes.stem == "1-bikes-trains" and "£3" in bikes.read_text() and mine.name == "mine.md"
+
+
+async def test_a_connector_whose_name_no_ticket_id_can_hold_is_refused(monkeypatch):
+    monkeypatch.setattr(Zendesk, "name", "HelpScout")
+    connector = ZendeskSettings(zendesk_url="http://127.0.0.1:9", zendesk_token="token")
+    with pytest.raises(ValueError, match="'HelpScout' is not a lower-case package name"):
+        async with open_help_desks(HelpDeskSettings(), [connector], wait_out_limits=True):
+            pass
 
 
 @settings(max_examples=300, derandomize=True)

@@ -36,7 +36,7 @@ _INTERRUPTED = "The gateway stopped while sending, so the reply may or may not h
 
 @dataclass(frozen=True)
 class Outbox:
-    channels: Mapping[str, Channel]  # The key is a help desk's name, or "mail".
+    channels: Mapping[str | None, Channel]  # The key is a help desk's name, or None for mail.
     deliveries: DeliveryStore
     runtime: Runtime
     retry_seconds: float
@@ -108,8 +108,8 @@ class Outbox:
 
     def _channel(self, reply: Outbound) -> Channel:
         """Returns the channel that the reply's ticket came by."""
-        name = origin.help_desk if (origin := origin_of(reply.ticket_id)) else "mail"
-        if name not in self.channels:
+        name = origin.help_desk if (origin := origin_of(reply.ticket_id)) else None
+        if name and name not in self.channels:
             raise UndeliverableError(f"The gateway has no TRIAGE_{name.upper()}_URL to reply by.")
         return self.channels[name]
 

@@ -52,7 +52,7 @@ async def serve(
         if options.http_keys:
             await enter(open_http(build_app(intake, options, limits.max_message_bytes), options))
 
-        channels: dict[str, Channel] = {"mail": mail}
+        channels: dict[str | None, Channel] = {None: mail}
         note_writers = {}
         for name, reader in readers.items():
             state = HelpDeskState(store, reader)

@@ -31,7 +31,7 @@ Taken = tuple[Record, Envelope]
 
 def _restarts(record: Record) -> int:
     count = record.headers.get(RESTARTS_HEADER, "")
-    return int(count) if count in ("1", "2") else 0
+    return int(count) if count in map(str, range(_MOST_RESTARTS + 1)) else 0
 
 
 def version_headers(record: Record, version: str) -> dict[str, str]:

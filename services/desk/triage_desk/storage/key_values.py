@@ -111,4 +111,5 @@ async def open_gateway_store(settings: Settings, runtime: Runtime) -> AsyncItera
                 yield RedisKeyValues(journal)
             finally:
                 runtime.stopping.set()
-                await publishing
+                await asyncio.wait([publishing])
+            publishing.result()  # If the service itself failed, its own error was raised instead.

@@ -1,7 +1,7 @@
 """Finds the help desk connectors, and opens those that are configured.
 
 A connector is any package beside this file that has `SETTINGS`, a subclass of `ConnectorSettings`.
-The package's name is the help desk's name.
+Its client's `name` is the package's name, in lower case.
 """
 
 from collections.abc import AsyncIterator, Sequence
@@ -12,6 +12,7 @@ from pkgutil import iter_modules
 from triage_gateway import channels
 from triage_gateway.channels.help_desk.model import HelpDesk
 from triage_gateway.channels.help_desk.settings import ConnectorSettings, HelpDeskSettings
+from triage_schemas.help_desk import Origin, origin_of
 
 
 def connectors_by_name() -> dict[str, type[ConnectorSettings]]:
@@ -30,5 +31,8 @@ async def open_help_desks(
         for connector in connectors:
             if desk := connector.connect(options.help_desk_timeout_seconds, wait_out_limits):
                 await stack.enter_async_context(aclosing(desk.api))
+                # Otherwise its tickets would pass for mail, and be answered by mail.
+                if not origin_of(Origin(desk.name, 1).ticket_id):
+                    raise ValueError(f"{desk.name!r} is not a lower-case package name")
                 desks[desk.name] = desk
         yield desks

@@ -9,7 +9,8 @@ import structlog
 
 from triage_desk.storage.journal import scripts
 from triage_desk.storage.journal.change_log import ChangeLog
-from triage_desk.storage.journal.entries import BEGIN, END, JournalTopic, open_topic
+from triage_desk.storage.journal.entries import BEGIN, END
+from triage_desk.storage.journal.topic import JournalTopic, open_topic
 from triage_desk.storage.redis_client import UNAVAILABLE, RedisBehindError, RefusingError
 from triage_shared.kafka.bus import Bus, BusError
 from triage_shared.kafka.worker import WorkerContext

@@ -4,8 +4,9 @@ from collections.abc import AsyncIterator
 
 from triage_desk.storage.journal import scripts
 from triage_desk.storage.journal.change_log import ChangeLog, new_id
-from triage_desk.storage.journal.entries import BEGIN, END, Entry, JournalTopic
+from triage_desk.storage.journal.entries import BEGIN, END, Entry
 from triage_desk.storage.journal.journal import Journal
+from triage_desk.storage.journal.topic import JournalTopic
 from triage_desk.storage.redis_client import RedisBehindError
 from triage_shared.errors import UserError
 
