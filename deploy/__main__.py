@@ -5,11 +5,13 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 from deploy.local_kafka import LocalKafka
 from deploy.local_redis import LocalRedis
 from deploy.processes import Process, StartError, listening
+from deploy.readiness import wait_for_services
 from deploy.servers import docker_answers
 from deploy.services import SERVICES, TRIAGE
 from deploy.supervisor import local_services
@@ -63,14 +65,14 @@ def up(profile: str) -> None:
     try:
         for service in services:
             service.launch()
-        for service in services:
-            service.wait_ready(timeout=600)
+        problems = wait_for_services(services, partial(print, flush=True))
     except BaseException:
         stop_services()
         raise
     supervisor = [sys.executable, "-m", "deploy.supervisor", str(STATE), profile]
     Process(STATE / "supervisor", supervisor, env).launch()
-    print("Every service is ready. Logs are in .local/SERVICE/log; `make down` stops it all.")
+    state = "running" if problems else "ready"
+    print(f"Every service is {state}. Logs are in .local/SERVICE/log; `make down` stops it all.")
     if not os.getenv("TRIAGE_RELAY_HOST"):
         folder = bootstrap.gateway_settings().maildir_folder(bootstrap.settings())
         print(f"TRIAGE_RELAY_HOST is unset, so approved replies go to {folder}, and are not sent.")
@@ -79,6 +81,9 @@ def up(profile: str) -> None:
         print(f"TRIAGE_NOTIFY_URL is unset, so {who} paged about an urgent ticket.")
     sys.stdout.flush()
     subprocess.run([*TRIAGE, "user", "first-login"], env=os.environ | env, check=True)
+    if problems:
+        advice = "Not all are ready. If a setting is wrong, correct it and run `make up` again."
+        raise StartError("\n  ".join([advice, *problems]))
 
 
 def down() -> None:
@@ -106,6 +111,8 @@ def main() -> None:
         sys.exit(str(error))
     except subprocess.CalledProcessError as error:  # The command has already printed its error.
         sys.exit(error.returncode)
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 main()

@@ -107,9 +107,11 @@ class Process:
     def wait_ready(self, timeout: float = 180) -> None:
         if not _within(timeout, lambda: not self.running() or self.ready()) or not self.running():
             state = f"was not ready in {timeout:g} s" if self.running() else "exited"
-            raise StartError(
-                f"{self.folder.name} {state}; {self.folder / 'log'} ends:\n{self.log()[-3000:]}"
-            )
+            raise self.start_error(state)
+
+    def start_error(self, state: str) -> StartError:
+        log = self.folder / "log"
+        return StartError(f"{self.folder.name} {state}; {log} ends:\n{self.log()[-3000:]}")
 
     def log(self) -> str:
         """Returns the process's output since its last launch."""

@@ -2,13 +2,16 @@
 
 import json
 import sys
+import urllib.error
 import urllib.request
+from contextlib import suppress
 from collections.abc import Mapping
 from pathlib import Path
 
 from deploy.processes import Process
 from triage_shared.kafka import layout
 from triage_shared.runtime import stages
+from triage_shared.telemetry.health import STARTING
 
 SERVICES = layout.SERVICES
 STAGE_SERVICES = stages.STAGE_SERVICES
@@ -38,12 +41,21 @@ class Service(Process):
             return f"http://{json.loads(file.read_text())[0]['targets'][0]}"
         raise FileNotFoundError(f"{self.name} has not announced its port")
 
-    def ready(self) -> bool:
+    def problems(self) -> dict[str, str]:
+        """Returns what keeps it from being ready. One that does not answer counts as starting."""
         try:
             fetch(f"{self.url}/readyz")
+        except urllib.error.HTTPError as refusal:
+            with refusal, suppress(OSError, ValueError):
+                return dict(json.load(refusal)["problems"])
         except (OSError, ValueError):
-            return False
-        return True
+            pass
+        else:
+            return {}
+        return {STARTING: "it does not answer"}
+
+    def ready(self) -> bool:
+        return not self.problems()
 
 
 class Fleet:

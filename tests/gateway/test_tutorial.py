@@ -50,6 +50,7 @@ async def test_coach_goes_from_nothing_to_a_refund_note(gateway, tmp_path, monke
         async with all_but_the_gateway(profile) as api, gateway(**zendesk.settings, **quick):
             await eventually(lambda: omar.notes and stranger.notes and typed.notes)
             assert omar.notes[0].text.startswith(shown), omar.notes[0].text
+            assert "has been approved" not in omar.notes[0].text
             assert (omar.tags, zendesk.teams[omar.team]) == (["triage_cancellation"], "Support")
             assert "another account" in stranger.notes[0].text, stranger.notes[0].text
             assert "typed into a form" in typed.notes[0].text, typed.notes[0].text

@@ -56,12 +56,20 @@ async def receipts(profile, text, options=None):
         return await look_up(caller, Scope(profile, ticket(profile, ANA, text, "repair")), False)
 
 
+def in_ascii(url):
+    """`initdb` chooses this encoding on a machine that sets no locale."""
+    return url.removesuffix("postgres") + "ascii"
+
+
 @pytest.fixture(scope="module")
 def postgres():
     with running_postgres() as server:
-        with psycopg.connect(server.url) as database:
-            database.execute("create table jobs (id text, email text, price numeric(8, 2))")
-            database.execute(INSERT)
+        with psycopg.connect(server.url, autocommit=True) as database:
+            database.execute("create database ascii encoding 'SQL_ASCII' template template0")
+        for url in server.url, in_ascii(server.url):
+            with psycopg.connect(url) as database:
+                database.execute("create table jobs (id text, email text, price numeric(8, 2))")
+                database.execute(INSERT)
         yield server
 
 
@@ -76,8 +84,9 @@ def api(call):
 @pytest.fixture
 def source(request, tmp_path, monkeypatch):
     """The keys of a lookup of `ROWS`, for the kind that the test names."""
-    if request.param == "postgres":
-        monkeypatch.setenv("JOBS_DB", request.getfixturevalue("postgres").url)
+    if request.param.startswith("postgres"):
+        url = request.getfixturevalue("postgres").url
+        monkeypatch.setenv("JOBS_DB", url if request.param == "postgres" else in_ascii(url))
         yield {"database": "${JOBS_DB}", "sql": QUERY}
     elif request.param == "sqlite":
         with closing(sqlite3.connect(tmp_path / "jobs.db")) as database:
@@ -98,7 +107,7 @@ def kinds(*names):
     return pytest.mark.parametrize("source", names, indirect=True)
 
 
-@kinds("postgres", "sqlite", "csv", "rest")
+@kinds("postgres", "postgres in SQL_ASCII", "sqlite", "csv", "rest")
 async def test_every_source_finds_withholds_and_misses_alike(source, tmp_path):
     profile = business(tmp_path, **source)
     assert await tool_problems(profile, tool_settings(), connect=True) == []

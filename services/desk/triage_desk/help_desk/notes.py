@@ -35,7 +35,9 @@ def _text(ticket: DeskTicket, decision: Decision) -> str:
         " ".join([describe_action(action), *(f"({k}: {v})" for k, v in action.details.items())])
         for action in (reply.actions if reply else ())
     ]
-    cited = {fact for sentence in reply.draft.sentences for fact in sentence.facts} if reply else ()
+    # The desk's own draft says that its actions are approved, and an agent may copy a note at once.
+    draft = reply and (decision.draft if reply.actions else reply.draft)
+    cited = {fact for sentence in draft.sentences for fact in sentence.facts} if draft else ()
     parts = [
         f"{'URGENT. ' * (ticket.priority == 'urgent')}{verdict}: {labels}."
         if is_current
@@ -43,7 +45,7 @@ def _text(ticket: DeskTicket, decision: Decision) -> str:
         _listed("Why:", [reason.detail for reason in decision.reasons]),
         _listed("Take care:", warnings),
         _listed("Proposed, and neither approved nor carried out:", actions),
-        f"Draft, not sent:\n\n{reply.draft.text[:_LONGEST_DRAFT]}" if reply else "",
+        f"Draft, not sent:\n\n{draft.text[:_LONGEST_DRAFT]}" if draft else "",
         _listed("Facts:", [f"{f.text} ({f.source})" for f in decision.facts if f.id in cited]),
     ]
     return "\n\n".join(filter(None, parts))

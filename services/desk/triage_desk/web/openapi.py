@@ -13,6 +13,8 @@ from triage_desk.web.navigation import QueueFilter
 from triage_schemas.decision import Risk
 
 INTERNAL = {"last_operation", "traceparent", "name_words", "tally"}  # The API hides these fields.
+# A key is no reviewer, so it cannot take a ticket.
+_OPERATIONS = {name: model for name, model in OPERATIONS.items() if name != "take"}
 
 
 class OpenCaution(BaseModel):
@@ -57,7 +59,7 @@ def _operation(name: str, summary: str, answer: type[BaseModel], **more: Any) ->
 def document() -> dict[str, Any]:
     mode: JsonSchemaMode = "validation"
     models: list[type[BaseModel]] = [Tickets, TicketWithCautions, WholeTicket, ErrorBody]
-    models += OPERATIONS.values()
+    models += _OPERATIONS.values()
     _, found = models_json_schema(
         [(model, mode) for model in models], ref_template="#/components/schemas/{model}"
     )
@@ -72,7 +74,7 @@ def document() -> dict[str, Any]:
         "/api/tickets": {"get": _operation("list", "List tickets", Tickets, parameters=query)},
         "/api/tickets/{ref}": {"get": _operation("read", "Read one", WholeTicket, parameters=ref)},
     }
-    for name, model in OPERATIONS.items():
+    for name, model in _OPERATIONS.items():
         body = {"required": True, "content": _json(model)}
         post = _operation(name, name.title(), TicketWithCautions, parameters=ref, requestBody=body)
         paths[f"/api/tickets/{{ref}}/{name}"] = {"post": post}

@@ -31,6 +31,7 @@ class PostgresSource(LookupSource):
             cursor_factory=psycopg.AsyncRawCursor,
             prepare_threshold=None,
             application_name="triage",
+            client_encoding="utf8",  # Otherwise a SQL_ASCII database gives its text as bytes.
         )
         await connection.set_read_only(True)
         return connection
