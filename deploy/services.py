@@ -4,8 +4,8 @@ import json
 import sys
 import urllib.error
 import urllib.request
-from contextlib import suppress
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from deploy.processes import Process

@@ -59,6 +59,15 @@ async def test_a_decision_gives_one_note_and_mail_gives_none(bench):
     assert not bench.replies
 
 
+async def test_a_note_names_an_actions_items_in_words(bench):
+    lines = [{"sku": "MUG", "name": "Stoneware Mug", "units": 2, "unit_price": "20.00"}]
+    await bench.take(
+        message(1, actions=[refund().model_copy(update={"details": {"lines": lines}})])
+    )
+    (note,) = await notes(bench)
+    assert "- refund of $40.00 for LF-100234: 2 × Stoneware Mug\n" in note.text
+
+
 async def test_a_later_message_is_triaged_with_the_first_and_a_doubted_one_apart(bench):
     typed = {"sender_typed": True, "sender_auth": None}
     ref = await bench.take(message(1, text="It leaks.", **typed))

@@ -2,6 +2,7 @@
 
 from triage_desk.hashing import hashed
 from triage_desk.storage import outbox
+from triage_desk.tickets.actions import describe_details
 from triage_desk.tickets.filing import first_reason, shortened
 from triage_desk.tickets.model import DeskTicket
 from triage_desk.tickets.unit_of_work import UnitOfWork
@@ -32,7 +33,7 @@ def _text(ticket: DeskTicket, decision: Decision) -> str:
     elif decision.actions and not ticket.verified:
         warnings.append("Nothing proves that the sender owns this address.")
     actions = [
-        " ".join([describe_action(action), *(f"({k}: {v})" for k, v in action.details.items())])
+        ": ".join(filter(None, [describe_action(action), describe_details(action)]))
         for action in (reply.actions if reply else ())
     ]
     # The desk's own draft says that its actions are approved, and an agent may copy a note at once.
