@@ -2,7 +2,6 @@
 
 import json
 import sys
-import urllib.error
 import urllib.request
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,6 +11,7 @@ from deploy.processes import Process
 from triage_shared.kafka import layout
 from triage_shared.runtime import stages
 from triage_shared.telemetry.health import STARTING
+from triage_shared.telemetry.probe import problems_at
 
 SERVICES = layout.SERVICES
 STAGE_SERVICES = stages.STAGE_SERVICES
@@ -43,15 +43,10 @@ class Service(Process):
 
     def problems(self) -> dict[str, str]:
         """Returns what keeps it from being ready. One that does not answer counts as starting."""
-        try:
-            fetch(f"{self.url}/readyz")
-        except urllib.error.HTTPError as refusal:
-            with refusal, suppress(OSError, ValueError):
-                return dict(json.load(refusal)["problems"])
-        except (OSError, ValueError):
-            pass
-        else:
-            return {}
+        with suppress(OSError, ValueError):
+            found = problems_at(self.name, self.url.removeprefix("http://"), timeout=10)
+            if found is not None:
+                return found
         return {STARTING: "it does not answer"}
 
     def ready(self) -> bool:

@@ -47,18 +47,15 @@ def reply(name="A-1", **fields):
     )
 
 
+def extracted(record):
+    """Returns the ticket that the extractor makes of an inbound record."""
+    extractor = Extractor(store().config, None, Limits(), ExtractorSettings(), Lane(fast=False))
+    with closing(extractor):
+        return extractor.extract(accept(record)).envelope
+
+
 def verdict_on(record):
-    """Returns the extractor's `sender_auth` for an inbound record."""
-    with closing(
-        Extractor(
-            store().config,
-            None,
-            Limits(),
-            ExtractorSettings(),
-            Lane(fast=False),
-        )
-    ) as lane:
-        return lane.extract(accept(record)).envelope.message.sender_auth
+    return extracted(record).message.sender_auth
 
 
 async def until(condition):

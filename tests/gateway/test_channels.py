@@ -3,24 +3,19 @@
 import asyncio
 import email
 import email.policy
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from email.message import EmailMessage
 
 import pytest
 
 from tests.gateway.chatwoot import ChatwootStandIn
 from tests.gateway.dovecot import running_dovecot
-from tests.gateway.support import SUPPORT, reply, store, until
+from tests.gateway.support import SUPPORT, extracted, reply, until
 from tests.gateway.test_outbox import MailServer
 from tests.gateway.zendesk import ZendeskStandIn
-from triage_extractor.quota import Lane
-from triage_extractor.settings import ExtractorSettings
-from triage_extractor.stage import Extractor
 from triage_gateway import channels
 from triage_schemas.delivery import OutboundFile
 from triage_shared.kafka.bus import Bus, BusError
-from triage_shared.runtime.arrivals import accept
-from triage_shared.runtime.limits import Limits
 
 ANA = "ana@example.test"
 ODD = "Fee *5* of <b>£10</b> & {{ticket.id}} [a](mention://user/1/b) `x` _y_ a_b\n# One"
@@ -107,21 +102,10 @@ async def customer(request, tls):
             yield customer
 
 
-def read(record):
-    with closing(
-        Extractor(
-            store().config,
-            None,
-            Limits(),
-            ExtractorSettings(),
-            Lane(fast=False),
-        )
-    ) as lane:
-        return lane.extract(accept(record)).envelope
-
-
 async def tickets(running, count):
-    return sorted(map(read, await running.inbound(count)), key=lambda ticket: ticket.message.text)
+    return sorted(
+        map(extracted, await running.inbound(count)), key=lambda ticket: ticket.message.text
+    )
 
 
 async def test_each_message_comes_in_once_through_an_outage_and_a_restart(

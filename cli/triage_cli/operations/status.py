@@ -1,8 +1,6 @@
 """Each service's replicas and lag, from Kafka, and its problems, from the replicas themselves."""
 
 import asyncio
-import http.client
-import json
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -12,6 +10,7 @@ from triage_cli import bootstrap
 from triage_shared.kafka.bus import Bus
 from triage_shared.kafka.gaps import open_gaps
 from triage_shared.kafka.groups import GroupState, watch_groups
+from triage_shared.telemetry.probe import problems_at
 from triage_shared.telemetry.targets import announced
 
 
@@ -52,17 +51,8 @@ def _with_gaps(status: ServiceStatus, missed: Counter[str]) -> ServiceStatus:
 
 def _ask(service: str, address: str) -> list[str] | None:
     """Returns a replica's problems, or None if it does not answer."""
-    connection = http.client.HTTPConnection(address, timeout=3)
-    try:
-        connection.request("GET", "/readyz")
-        answer = json.load(connection.getresponse())
-        if answer["service"] != service:  # Another service has taken this port.
-            return None
-        return [f"{part}: {detail}" for part, detail in answer["problems"].items()]
-    except (OSError, ValueError, KeyError, http.client.HTTPException):
-        return None
-    finally:
-        connection.close()
+    found = problems_at(service, address, timeout=3)
+    return None if found is None else [f"{part}: {detail}" for part, detail in found.items()]
 
 
 async def _status(
